@@ -9,8 +9,22 @@
  * forgotten is simply stored again. */
 constexpr guint GENERATION_FRAGMENTS = 30'000;
 
+/* A word that is seen this often is not particular to one file. A run of such words becomes one
+ * fragment once it has been seen a few times, which bounds the text that is stored again. */
+enum { COMMON_SIGHTINGS = 128, RUN_SIGHTINGS = 4, LEAST_RUN_FRAGMENTS = 3 };
+
+/* It fits in a pointer. */
+typedef union {
+    struct {
+        uint32_t number; /* its index plus 1, or 0 while it is not stored */
+        uint32_t sightings;
+    };
+    void *packed;
+} Entry;
+static_assert(sizeof(Entry) == sizeof(void *));
+
 struct Fragments {
-    GHashTable *young; /* from the hash of a text to its index, plus 1 */
+    GHashTable *young; /* of Entry, by the hash of its text */
     GHashTable *old;
     uint32_t count;
     GString *piece;
@@ -36,30 +50,37 @@ void fragments_free(Fragments *fragments)
     g_free(fragments);
 }
 
-static uint32_t intern(Fragments *fragments, const char *text, size_t length)
+static void remember(Fragments *fragments, void *key, Entry entry)
 {
-    void *key = GSIZE_TO_POINTER(hash_bytes(HASH_START, text, length));
-    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(fragments->young, key));
-    if (number > 0)
-        return number - 1;
-    number = GPOINTER_TO_UINT(g_hash_table_lookup(fragments->old, key));
-    if (number == 0) {
-        number = ++fragments->count;
-        g_string_append_len(g_string_truncate(fragments->piece, 0), text, (gssize)length);
-        fragments->store(fragments->piece->str, fragments->data);
-    }
     if (g_hash_table_size(fragments->young) == GENERATION_FRAGMENTS) {
         g_hash_table_unref(fragments->old);
         fragments->old = fragments->young;
         fragments->young = g_hash_table_new(nullptr, nullptr);
     }
-    g_hash_table_insert(fragments->young, key, GUINT_TO_POINTER(number));
-    return number - 1;
+    g_hash_table_insert(fragments->young, key, entry.packed);
+}
+
+/* Counts a text, and stores it at its `storing`th sighting. */
+static Entry sight(Fragments *fragments, const char *start, const char *end, uint32_t storing)
+{
+    void *key = GSIZE_TO_POINTER(hash_bytes(HASH_START, start, (size_t)(end - start)));
+    Entry entry = {.packed = g_hash_table_lookup(fragments->young, key)};
+    if (entry.sightings == COMMON_SIGHTINGS)
+        return entry;
+    entry.packed = entry.packed ?: g_hash_table_lookup(fragments->old, key);
+    entry.sightings = MIN(entry.sightings + 1, COMMON_SIGHTINGS);
+    if (entry.number == 0 && entry.sightings >= storing) {
+        entry.number = ++fragments->count;
+        g_string_append_len(g_string_truncate(fragments->piece, 0), start, end - start);
+        fragments->store(fragments->piece->str, fragments->data);
+    }
+    remember(fragments, key, entry);
+    return entry;
 }
 
 uint32_t fragments_intern(Fragments *fragments, const char *text)
 {
-    return intern(fragments, text, strlen(text));
+    return sight(fragments, text, strchr(text, '\0'), 1).number - 1;
 }
 
 typedef struct {
@@ -86,13 +107,32 @@ static Token token_at(const char *start)
                             strchr("WfmOg", start[1]) != nullptr};
 }
 
+/* The fragments from `first` on have this text. */
+static void join_run(Fragments *fragments, const char *start, const char *end, GArray *indices,
+                     guint first)
+{
+    if (indices->len - first < LEAST_RUN_FRAGMENTS)
+        return;
+    Entry run = sight(fragments, start, end, RUN_SIGHTINGS);
+    if (run.number > 0)
+        g_array_append_vals(g_array_set_size(indices, first), &(uint32_t){run.number - 1}, 1);
+}
+
 void fragments_split(Fragments *fragments, const char *text, GArray *indices)
 {
     g_array_set_size(indices, 0);
+    const char *run = text;
+    guint run_index = 0;
     for (Token token = token_at(text), next; *text != '\0'; text = token.end, token = next) {
         while ((next = token_at(token.end)).is_recurring_flag && token.is_recurring_flag)
             token = next;
-        uint32_t index = intern(fragments, text, (size_t)(token.end - text));
-        g_array_append_val(indices, index);
+        Entry entry = sight(fragments, text, token.end, 1);
+        if (entry.sightings < COMMON_SIGHTINGS) {
+            join_run(fragments, run, text, indices, run_index);
+            run = token.end;
+            run_index = indices->len + 1;
+        }
+        g_array_append_vals(indices, &(uint32_t){entry.number - 1}, 1);
     }
+    join_run(fragments, run, text, indices, run_index);
 }

@@ -1,5 +1,6 @@
 /* Stores repeated arguments once. A command is cut into fragments at its words and blanks, so
- * that a compile line shares its flags with the shell's command that quotes it. */
+ * that a compile line shares its flags with the shell's command that quotes it. Words that most
+ * commands have in a row are joined again, since a large build's reports mostly read the lists. */
 #pragma once
 
 #include <glib.h>

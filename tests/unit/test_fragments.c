@@ -23,6 +23,24 @@ TEST(a_second_compile_line_stores_only_what_differs)
     fragments_free(fragments);
 }
 
+TEST(words_that_most_commands_have_in_a_row_become_one_fragment)
+{
+    g_autoptr(Recording) recording = recording_new();
+    g_autoptr(GArray) indices = g_array_new(false, false, sizeof(uint32_t));
+    g_auto(Words) words = {};
+    Fragments *fragments = fragments_new(keep, recording);
+    for (int i = 0; i < 200; i++) {
+        g_autofree char *text = g_strdup_printf("cc -I. -Isrc -c %d.c -DA -DB -DC ", i);
+        fragments_split(fragments, g_strdelimit(text, " ", WORD_END), indices);
+        assert_int_equal(indices->len, i < 130 ? 8 : 3);
+    }
+    words_read(&words, recording, (Command){(const uint32_t *)indices->data, indices->len});
+    g_autofree char *joined = g_strjoinv(" ", words.argv);
+    assert_string_equal(joined, "cc -I. -Isrc -c 199.c -DA -DB -DC");
+    assert_int_equal(recording->fragment_count, 7 + 200 + 2);
+    fragments_free(fragments);
+}
+
 /* Enough distinct words that the oldest are forgotten and stored again. */
 TEST(any_command_reads_back_as_it_was)
 {
@@ -54,6 +72,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_second_compile_line_stores_only_what_differs),
+        cmocka_unit_test(words_that_most_commands_have_in_a_row_become_one_fragment),
         cmocka_unit_test(any_command_reads_back_as_it_was),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
