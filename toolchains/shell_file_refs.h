@@ -15,8 +15,8 @@ typedef void FileRefVisitor(void *data, FileRef ref, const char *path);
 /* It cuts the words up as it goes. */
 void shell_file_refs_visit(char **argv, FileRefVisitor *visit, void *data);
 
-/* Adds new copies of the first few of each kind, without devices and the system's programs. They are
- * absolute, or relative to where the command starts. `named` may be null. */
+/* Adds new copies of the first few of each kind, without devices and the system's programs. They
+ * are absolute, or relative to where the command starts. `named` may be null. */
 void shell_file_refs_list(char *const *argv, GPtrArray *written, GPtrArray *named);
 
 /* Whether the program makes its last operand out of the others. */

@@ -31,7 +31,7 @@ typedef struct {
     /* Once its last process has ended, a namespace loses its mounts, which exposes the files that
      * they covered. -1 for our own. */
     int namespace;
-    User user; /* files are looked up with its rights, and not with root's */
+    User user;    /* files are looked up with its rights, and not with root's */
     bool is_ours; /* all share its descriptor, which stays open */
 } Root;
 

@@ -9,7 +9,8 @@
 #include "toolchains/include_line.h"
 #include "toolchains/schedulers.h"
 
-/* Scripts run the same short command again and again. So the latest are kept as they were stored. */
+/* Scripts run the same short command again and again. So the latest are kept as they were stored.
+ */
 enum { RECENT_COMMANDS = 64, MOST_RECENT_COMMAND_BYTES = 4096 };
 
 typedef struct {
@@ -109,8 +110,8 @@ static Command store_arguments(RowWriter *writer, Strings words)
 {
     if (words.size > MOST_RECENT_COMMAND_BYTES)
         return store_words(writer, words, writer->command);
-    uint64_t hash = hash_bytes(hash_number(HASH_START, secrets_count(writer->secrets)), words.data,
-                               words.size);
+    uint64_t hash =
+        hash_bytes(hash_number(HASH_START, secrets_count(writer->secrets)), words.data, words.size);
     RecentCommand *recent = &writer->recent[hash % RECENT_COMMANDS];
     if (recent->hash == hash)
         return (Command){(const uint32_t *)recent->indices->data, recent->indices->len};

@@ -15,22 +15,28 @@ static void build_graph(void *data)
     profile->graph = graph_build(profile->invocations);
 }
 
-static bool build_profile(Profile *profile, const Recording *recording, const StageRules *rules,
-                          AnalysisLevel level, GError **error)
-{
-    profile->recording = recording;
-    profile->invocations = invocations_build(recording);
-    g_autoptr(SideTask) graph =
-        side_task_start(level == ANALYSE_FIGURES ? build_jobs : build_graph, profile);
-    profile->stages = stages_build(profile->invocations, rules, error);
-    return profile->stages != nullptr;
-}
-
 static void estimate_parse_times(void *data)
 {
     Groundwork *groundwork = data;
     groundwork->units = units_find(groundwork->profile->invocations);
     groundwork->parse_times = parse_times_estimate(groundwork->units);
+}
+
+/* The cures and the page need the parse times, and those need only the invocations. */
+static bool build_profile(Profile *profile, Groundwork *groundwork, const Recording *recording,
+                          const StageRules *rules, AnalysisLevel level, GError **error)
+{
+    profile->recording = recording;
+    profile->invocations = invocations_build(recording);
+    groundwork->profile = profile;
+    /* A build that failed gets no cures. */
+    if (recording->input_count > 0 &&
+        (level == ANALYSE_PAGE || (level >= ANALYSE_ADVICE && recording->run.wait_status == 0)))
+        groundwork->parsing = side_task_start(estimate_parse_times, groundwork);
+    g_autoptr(SideTask) graph =
+        side_task_start(level == ANALYSE_FIGURES ? build_jobs : build_graph, profile);
+    profile->stages = stages_build(profile->invocations, rules, error);
+    return profile->stages != nullptr;
 }
 
 static void fit_model(void *data)
@@ -41,6 +47,7 @@ static void fit_model(void *data)
 
 static void clear_parse_times(Groundwork *groundwork)
 {
+    g_clear_pointer(&groundwork->parsing, side_task_finish);
     g_clear_pointer(&groundwork->parse_times, parse_times_free);
     g_clear_pointer(&groundwork->units, units_free);
 }
@@ -48,20 +55,13 @@ static void clear_parse_times(Groundwork *groundwork)
 /* Adds the verdicts, and for advice the cures. Those and the page share the groundwork. */
 static void judge_profile(Profile *profile, Groundwork *groundwork, AnalysisLevel level)
 {
-    const Recording *recording = profile->recording;
-    groundwork->profile = profile;
-    bool is_page = level == ANALYSE_PAGE, advises = level >= ANALYSE_ADVICE;
-    /* A build that failed gets no cures. */
-    bool parses =
-        recording->input_count > 0 && (is_page || (advises && recording->run.wait_status == 0));
-    g_autoptr(SideTask) parsing =
-        parses ? side_task_start(estimate_parse_times, groundwork) : nullptr;
+    bool is_page = level == ANALYSE_PAGE;
     profile->verdicts = verdicts_build(profile->stages, profile->graph);
-    if (!advises)
+    if (level < ANALYSE_ADVICE)
         return;
     g_autoptr(SideTask) fitting =
         is_page || may_have_remedies(profile) ? side_task_start(fit_model, groundwork) : nullptr;
-    g_clear_pointer(&parsing, side_task_finish);
+    g_clear_pointer(&groundwork->parsing, side_task_finish);
     profile->cures = cures_find(profile, groundwork->parse_times);
     if (!is_page)
         clear_parse_times(groundwork);
@@ -100,9 +100,12 @@ static bool find_in_steps(Analysis *analysis, const StageRules *rules, GError **
     size_t count = analysis->recording->step_count;
     Profile *alone = analysis->step_profiles = g_new0(Profile, count);
     for (size_t i = 0; i < count; i++) {
-        if (!build_profile(&alone[i], steps[i].recording, rules, ANALYSE_ADVICE, error))
-            return false;
         Groundwork groundwork = {};
+        if (!build_profile(&alone[i], &groundwork, steps[i].recording, rules, ANALYSE_ADVICE,
+                           error)) {
+            clear_parse_times(&groundwork);
+            return false;
+        }
         judge_profile(&alone[i], &groundwork, ANALYSE_ADVICE);
         g_clear_pointer(&groundwork.model, model_free);
     }
@@ -131,7 +134,7 @@ Analysis *analysis_new(Recording *recording, const StageRules *rules, AnalysisLe
     g_autoptr(Analysis) analysis = g_new0(Analysis, 1);
     analysis->recording = recording;
     analysis->level = level;
-    if (!build_profile(&analysis->profile, recording, rules, level, error))
+    if (!build_profile(&analysis->profile, &analysis->groundwork, recording, rules, level, error))
         return nullptr;
     judge_profile(&analysis->profile, &analysis->groundwork, level);
     if (level >= ANALYSE_ADVICE) {

@@ -23,7 +23,8 @@ typedef enum {
 typedef struct {
     const Profile *profile;
     Model *model;
-    Units *units; /* this and the next are kept only for the page */
+    SideTask *parsing; /* it gives the next two */
+    Units *units;      /* this and the next are kept only for the page */
     ParseTimes *parse_times;
 } Groundwork;
 

@@ -130,8 +130,7 @@ void make_variables_assign(MakeVariables *variables, const char *name, char sign
     if (sign == '?' && before != nullptr)
         return;
     /* It could not show, and the text before it may not last. */
-    if (before != nullptr &&
-        g_hash_table_contains(variables->overrides, name))
+    if (before != nullptr && g_hash_table_contains(variables->overrides, name))
         return;
     Variable *variable = sign == '+' ? g_hash_table_lookup(variables->values, name) : nullptr;
     bool is_simple = variable != nullptr ? variable->is_simple : sign == ':';
@@ -223,7 +222,8 @@ static void call_shell(MakeVariables *variables, Text text, int depth, GString *
 {
     static const char *const LEVELS[] = {"/", "/*/", "/*/*/", "/*/*/*/"};
     g_string_append(out, UNKNOWN_TEXT);
-    g_autofree char *command = starts_with(text.start, "find ") ? expand(variables, text, depth) : nullptr;
+    g_autofree char *command =
+        starts_with(text.start, "find ") ? expand(variables, text, depth) : nullptr;
     g_auto(GStrv) words = nullptr;
     if (command == nullptr || !g_shell_parse_argv(command, nullptr, &words, nullptr))
         return;

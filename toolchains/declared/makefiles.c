@@ -374,7 +374,7 @@ Makefiles *makefiles_read(const Driver *driver)
                     .paths = g_ptr_array_new_with_free_func(g_free),
                     .shell_lines = g_string_new(nullptr),
                     .texts = g_ptr_array_new_with_free_func(g_free),
- .listings = g_ptr_array_new(),
+                    .listings = g_ptr_array_new(),
                     .search_paths = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
     make_variables_assign(&makefiles->variables, "CURDIR", '=', driver->job_directory);
     g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(Block));

@@ -28,8 +28,11 @@ constexpr double SIZE_CLASS_FACTOR = 1.1;
 /* Shells and compilers' drivers have less of their own, and each job's overhead stands for them. */
 constexpr int64_t SMALL_PROGRAM_BYTES = 2 << 20;
 
+typedef struct ToolRuns ToolRuns;
+
 /* What an invocation had resident. */
 typedef struct {
+    const ToolRuns *tool; /* null where the mapped files of none of its like were seen */
     float peak_bytes;
     float file_bytes;      /* the most of mapped files; 0 where none were seen */
     float kept_bytes;      /* those that its largest process had at its end */
@@ -38,7 +41,7 @@ typedef struct {
 } Resident;
 
 /* Of the runs of one tool, for one kind of work, whose mapped files were seen. */
-typedef struct {
+struct ToolRuns {
     Kind kind;
     CompilerMemory use;
     bool is_split; /* else only samples show its files, part of the way through */
@@ -47,7 +50,7 @@ typedef struct {
     double most_file_bytes;
     double cpu_ns;   /* of the runs whose files are code */
     double presence; /* the share of the build for which its files are wanted; may exceed 1 */
-} ToolRuns;
+};
 
 typedef struct {
     GHashTable *runs; /* by tool_key */
@@ -76,6 +79,8 @@ static void add_up_programs(Resident *all, const Invocations *invocations)
             live_bytes[invocations->of_process[ended]] -=
                 program_anonymous_bytes(&processes[ended]);
         }
+        if (program_anonymous_bytes(&processes[i]) == 0)
+            continue;
         heap_push(&running, (double)processes[i].end_ns, i);
         int32_t own = invocations->of_process[i];
         live_bytes[own] += program_anonymous_bytes(&processes[i]);
@@ -134,7 +139,7 @@ static void *tool_key(const Invocation *invocation)
     return GSIZE_TO_POINTER(hash_text(HASH_START + invocation->kind, invocation->tool));
 }
 
-static Tools survey_tools(const Profile *profile, const Resident *residents)
+static Tools survey_tools(const Profile *profile, Resident *residents)
 {
     Tools tools = {g_hash_table_new_full(nullptr, nullptr, nullptr, g_free), nullptr};
     for (size_t i = 0; i < profile->invocations->count; i++) {
@@ -146,6 +151,7 @@ static Tools survey_tools(const Profile *profile, const Resident *residents)
             g_hash_table_insert(tools.runs, tool_key(invocation), tool = g_new0(ToolRuns, 1));
             tool->use = compiler_memory(invocation->tool);
         }
+        residents[i].tool = tool;
         /* A configure script's many probes touch little of their compiler. */
         double weight =
             invocation->kind == KIND_COMPILE ? (double)MAX(invocation->usage.cpu_ns, 1) : 1;
@@ -165,6 +171,10 @@ static Tools survey_tools(const Profile *profile, const Resident *residents)
         if (tools.busiest == nullptr || tool->cpu_ns > tools.busiest->cpu_ns)
             tools.busiest = tool;
     }
+    for (size_t i = 0; i < profile->invocations->count; i++)
+        residents[i].tool =
+            residents[i].tool
+                ?: g_hash_table_lookup(tools.runs, tool_key(&profile->invocations->items[i]));
     return tools;
 }
 
@@ -180,28 +190,35 @@ static float most_kept_bytes(GHashTable *keepers, size_t class)
     return keeper != nullptr ? keeper->kept_bytes : 0;
 }
 
+static bool releases_files(const Resident *resident)
+{
+    return resident->is_split && resident->tool != nullptr &&
+           resident->tool->use.released_bytes > 0;
+}
+
 /* Files that a run unmapped just before its end pass for its own memory. A run of much the same
  * size that kept them shows that they were not. */
-static void discount_released_files(Resident *residents, const Invocations *invocations,
-                                    Tools tools)
+static void discount_released_files(Resident *residents, const Invocations *invocations)
 {
     g_autoptr(GHashTable) keepers = g_hash_table_new(nullptr, nullptr);
     for (size_t i = 0; i < invocations->count; i++) {
+        if (!releases_files(&residents[i]))
+            continue;
         size_t class = size_class(&invocations->items[i], &residents[i]);
         if (residents[i].kept_bytes > most_kept_bytes(keepers, class))
             g_hash_table_insert(keepers, GSIZE_TO_POINTER(class), &residents[i]);
     }
     for (size_t i = 0; i < invocations->count; i++) {
-        const ToolRuns *tool = g_hash_table_lookup(tools.runs, tool_key(&invocations->items[i]));
         Resident *own = &residents[i];
-        if (tool == nullptr || !own->is_split)
+        if (!releases_files(own))
             continue;
         size_t class = size_class(&invocations->items[i], own);
         /* Two equal runs can fall on either side of a class's edge. */
         float most_bytes = 0;
         for (size_t near = class - 1; near != class + 2; near++)
             most_bytes = fmaxf(most_bytes, most_kept_bytes(keepers, near));
-        float released_bytes = fminf(most_bytes - own->kept_bytes, (float)tool->use.released_bytes);
+        float released_bytes =
+            fminf(most_bytes - own->kept_bytes, (float)own->tool->use.released_bytes);
         own->anonymous_bytes = fmaxf(own->anonymous_bytes - released_bytes, 0);
     }
 }
@@ -243,8 +260,7 @@ static double hot_code_bytes(Tools tools)
 
 static bool maps_in_passing(Tools tools, const Invocation *invocation, const Resident *resident)
 {
-    return is_passing(invocation, resident) &&
-           g_hash_table_lookup(tools.runs, tool_key(invocation)) != tools.busiest;
+    return is_passing(invocation, resident) && resident->tool != tools.busiest;
 }
 
 static float private_bytes(Tools tools, const Invocation *invocation, const Resident *resident)
@@ -252,7 +268,7 @@ static float private_bytes(Tools tools, const Invocation *invocation, const Resi
     if (maps_in_passing(tools, invocation, resident) ||
         (invocation->kind == KIND_DRIVER && resident->is_split))
         return resident->anonymous_bytes;
-    const ToolRuns *tool = g_hash_table_lookup(tools.runs, tool_key(invocation));
+    const ToolRuns *tool = resident->tool;
     double shared_bytes =
         tool != nullptr ? code_bytes(tool) : UNSAMPLED_CODE_SHARE * resident->peak_bytes;
     /* The build keeps room for its busiest tool's code. A tool with more needs it only as it runs.
@@ -352,7 +368,7 @@ static void measure_peaks(Demand *demands, const Profile *profile, Tools tools,
             share_of(invocation->replaced_ns - job_release_ns(whole), job_wall_ns(whole));
         demands[job].ramp_share = (float)CLAMP(lived, LEAST_RAMP_SHARE, 1);
         demands[job].memory_bytes = (float)live_bytes[job];
-        const ToolRuns *tool = g_hash_table_lookup(tools.runs, tool_key(invocation));
+        const ToolRuns *tool = residents[i].tool;
         if (tool != nullptr && tool->kind == KIND_COMPILE &&
             profile->recording->host.allowed_cpus == 1)
             demands[job].threaded_bytes = (float)compiler_threaded_bytes(&tool->use, bytes[i]);
@@ -363,7 +379,7 @@ BuildMemory demands_measure_memory(Demand *demands, const Profile *profile)
 {
     g_autofree Resident *residents = measure_residents(profile->invocations);
     Tools tools = survey_tools(profile, residents);
-    discount_released_files(residents, profile->invocations, tools);
+    discount_released_files(residents, profile->invocations);
     BuildMemory memory = {.shared_bytes = resident_code_bytes(tools)};
     memory.hot_bytes = fmin(hot_code_bytes(tools), memory.shared_bytes);
     measure_recorded(&memory, profile, tools, residents);

@@ -73,7 +73,8 @@ static double crowding_of(const Model *model, const Machine *machine, const Repl
 static Prediction prediction_of(const Model *model, const Machine *machine,
                                 const ReplayResult *result)
 {
-    Prediction prediction = {*machine, .paging_s = paging_s(model, machine, result)};
+    Prediction prediction = {*machine, .paging_s = paging_s(model, machine, result),
+                             .replay = *result};
     /* The same neighbours take less of more cores. */
     prediction.neighbours_s = crowding_of(model, machine, result) *
                               fmin(model->recorded.cpus / machine->cpus, 1) * result->computing_s;
@@ -145,20 +146,22 @@ static void run_replay(void *data)
     task->result = model_replay(task->model, &task->machine, task->order);
 }
 
-Prediction model_predict(const Model *model, Machine machine)
+/* `known` is the replay in the likely order, or null. */
+static Prediction predict(const Model *model, Machine machine, const ReplayResult *known)
 {
-    machine = model_complete(model, machine);
-    ReplayTask replays[ORDER_COUNT];
-    for (Order order = 0; order < ORDER_COUNT; order++)
-        replays[order] = (ReplayTask){model, machine, .order = order};
-    run_side_by_side(run_replay, replays, ORDER_COUNT, sizeof *replays);
-    ReplayResult likely = replays[ORDER_LIKELY].result;
+    ReplayTask replays[] = {{model, machine, .order = ORDER_LOOSE},
+                            {model, machine, .order = ORDER_TIGHT},
+                            {model, machine, .order = ORDER_LIKELY}};
+    run_side_by_side(run_replay, replays, ORDER_COUNT - (known != nullptr), sizeof *replays);
+    if (known != nullptr)
+        replays[ORDER_COUNT - 1].result = *known;
+    ReplayResult likely = replays[ORDER_COUNT - 1].result;
     Prediction prediction = prediction_of(model, &machine, &likely);
     double factor = 1 + relative_error(model, &machine, &likely);
     double turns = turn_taking_factor(machine.cpus, &likely) /
                    turn_taking_factor(model->recorded.cpus, &model->baseline);
-    for (Order order = 0; order < ORDER_COUNT; order++) {
-        Prediction each = prediction_of(model, &machine, &replays[order].result);
+    for (size_t i = 0; i < ORDER_COUNT; i++) {
+        Prediction each = prediction_of(model, &machine, &replays[i].result);
         double work_s = each.wall_s - each.paging_s;
         /* Neighbours come and go. */
         double low_s =
@@ -168,6 +171,16 @@ Prediction model_predict(const Model *model, Machine machine)
         prediction.high_s = fmax(prediction.high_s, high_s * fmax(turns, 1) * factor);
     }
     return prediction;
+}
+
+Prediction model_predict(const Model *model, Machine machine)
+{
+    return predict(model, model_complete(model, machine), nullptr);
+}
+
+Prediction model_add_range(const Model *model, const Prediction *estimate)
+{
+    return predict(model, estimate->machine, &estimate->replay);
 }
 
 static Machine curve_machine(const Model *model, int cpus)

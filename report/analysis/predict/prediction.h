@@ -12,6 +12,7 @@ typedef struct {
     double neighbours_s; /* what those of the recording add; not in wall_s on a quiet machine */
     int64_t peak_memory_bytes; /* or UNKNOWN */
     bool fits;                 /* in the machine's memory */
+    ReplayResult replay;       /* that it comes from */
 } Prediction;
 
 /* Where the order is hidden, a gain is promised only if the tight order keeps this much of it. */
@@ -30,3 +31,5 @@ Prediction model_predict(const Model *model, Machine machine);
 /* These two leave out the range, so they are three times as quick: low_s and high_s are wall_s. */
 Prediction model_estimate(const Model *model, Machine machine);
 Curve model_curve(const Model *model);
+/* Adds it. */
+Prediction model_add_range(const Model *model, const Prediction *estimate);

@@ -44,7 +44,7 @@ static Remedy try_more_at_once(const Model *model, RemedyKind kind, Machine mach
     if (!remedy.gains || !model->profile->graph->hides_order)
         return remedy;
     const Machine *changed = &remedy.prediction.machine;
-    double likely_s = model->baseline.wall_s - model_replay(model, changed, ORDER_LIKELY).wall_s;
+    double likely_s = model->baseline.wall_s - remedy.prediction.replay.wall_s;
     double tight_s = model->baseline.wall_s - model_replay(model, changed, ORDER_TIGHT).wall_s;
     remedy.may_gain = tight_s < SURE_GAIN_SHARE * likely_s;
     remedy.gains = !remedy.may_gain;
@@ -332,7 +332,7 @@ Remedies remedies_of_model(const Model *model, bool with_ranges)
     size_t ranged =
         with_ranges || profile->graph->job_count <= MOST_RANGED_JOBS ? remedies.count : 1;
     for (size_t i = 0; i < ranged; i++)
-        remedies.items[i].prediction = model_predict(model, remedies.items[i].prediction.machine);
+        remedies.items[i].prediction = model_add_range(model, &remedies.items[i].prediction);
     return remedies;
 }
 
