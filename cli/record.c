@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/side_task.h"
 #include "cli/analysis.h"
 #include "cli/commands.h"
 #include "cli/config.h"
@@ -239,6 +240,11 @@ static void on_started(void *data)
         recordings_remember(context->output);
 }
 
+static void prune(void *)
+{
+    recordings_prune();
+}
+
 static void summarise(void *data, const char *path, const GError *trouble)
 {
     const RecordContext *context = data;
@@ -246,9 +252,9 @@ static void summarise(void *data, const char *path, const GError *trouble)
         out_of_memory_exits("no summary: ", EXIT_SUCCESS);
     if (trouble != nullptr && !context->quiet)
         complain("%s; the recording is incomplete", trouble->message);
+    g_autoptr(SideTask) pruning = side_task_start(prune, nullptr);
     if (path != nullptr && !context->quiet)
         print_summary(path);
-    recordings_prune();
 }
 
 /* The host's trouble must not fail the build, unless an option asked for what it prevents. */
