@@ -10,7 +10,7 @@
 
 enum { DEFAULT_TOP = 15, CHAINED_HEADERS = 100 };
 /* Some rebuilds make nearly everything, and are the better for being newer. */
-enum { FULLER_FACTOR = 2 };
+constexpr double FULLER_FACTOR = 1.5;
 
 static const Option OPTIONS[] = {
     {"top", 0, OPTION_TEXT, "N", "Show N headers", nullptr},
@@ -60,7 +60,7 @@ static char *find_fuller_build(void)
     for (guint i = 1; i < paths->len; i++) {
         g_autoptr(Recording) older = recording_open_header(paths->pdata[i], nullptr);
         if (older != nullptr && recording_is_full_build(older) &&
-            older->run.outputs > FULLER_FACTOR * latest->run.outputs)
+            (double)older->run.outputs > FULLER_FACTOR * (double)latest->run.outputs)
             return g_strdup(paths->pdata[i]);
     }
     return nullptr;

@@ -9,6 +9,9 @@ static const char UNLIKELY_MACROS[] =
     "_GLIBCXX_DEBUG _GLIBCXX_PARALLEL _GLIBCXX_CONCEPT_CHECKS _PSTL_EXECUTION_POLICIES_DEFINED "
     "_WIN32 _WIN64 WIN32 _MSC_VER __APPLE__ __CYGWIN__ __MINGW32__ __FreeBSD__";
 
+static const char EXTENSION_MACROS[] = "__SSE3__ __SSSE3__ __SSE4* __AVX* __BMI* __FMA__ __F16C__ "
+                                       "__AES__ __PCLMUL__ __SHA__ __POPCNT__";
+
 /* Those that guard the most code. */
 static const char CXX20_MACROS[] = "__cpp_concepts __cpp_lib_concepts __cpp_lib_ranges "
                                    "__cpp_lib_three_way_comparison __cpp_impl_three_way_comparison";
@@ -46,19 +49,42 @@ static int standard_in_comment(const char *line)
     return year > 0 && year < 100 ? 2000 + (int)year : 0;
 }
 
-Branches branches_of(const char *expression, bool is_negated)
+typedef struct {
+    char macro[64];
+    bool is_negated;
+    const char *rest;
+} Term;
+
+static Term term_at(const char *at)
 {
-    const char *at = expression + strspn(expression, " \t(");
-    is_negated ^= *at == '!';
+    at += strspn(at, " \t(");
+    Term term = {.is_negated = *at == '!'};
     at += strspn(at, "! \t(");
     at += g_str_has_prefix(at, "defined") ? strlen("defined") : 0;
     at += strspn(at, " \t(");
-    char first[64];
-    size_t length = 0;
-    while (length + 1 < sizeof first && (g_ascii_isalnum(*at) || *at == '_'))
-        first[length++] = *at++;
-    first[length] = '\0';
+    for (size_t i = 0; i + 1 < sizeof term.macro && (g_ascii_isalnum(*at) || *at == '_'); i++)
+        term.macro[i] = *at++;
+    term.rest = at;
+    return term;
+}
 
+/* Whether each alternative starts with one. */
+static bool needs_extension(Term term)
+{
+    while (!term.is_negated && matches_listed(term.macro, EXTENSION_MACROS)) {
+        const char *other = strstr(term.rest, "||");
+        if (other == nullptr)
+            return true;
+        term = term_at(other + strlen("||"));
+    }
+    return false;
+}
+
+Branches branches_of(const char *expression, bool is_negated)
+{
+    Term term = term_at(expression);
+    term.is_negated ^= is_negated;
+    const char *first = term.macro, *at = term.rest;
     Branches branches = {{INCLUDED_MAYBE, .standard = standard_in_comment(at)},
                          {.condition = INCLUDED_MAYBE}};
     if (strcmp(first, "0") == 0)
@@ -69,7 +95,7 @@ Branches branches_of(const char *expression, bool is_negated)
         branches.taken.standard = 2020;
     else if (is_listed(first, UNLIKELY_MACROS))
         branches.taken.condition = INCLUDED_UNLIKELY;
-    if (is_negated)
+    if (term.is_negated)
         branches = (Branches){branches.otherwise, branches.taken};
     /* A later term of a conjunction can ask for a standard too. */
     const char *later = strstr(at, "&& __cplusplus >");
@@ -80,11 +106,13 @@ Branches branches_of(const char *expression, bool is_negated)
         branches.taken = (Branch){.condition = INCLUDED_MAYBE};
     if (strstr(at, "&&") != nullptr)
         branches.otherwise = (Branch){.condition = INCLUDED_MAYBE};
+    branches.taken.needs_extension = needs_extension(term);
     return branches;
 }
 
 Branch branch_within(Branch outer, Branch inner)
 {
     return (Branch){MAX(outer.condition, inner.condition), MAX(outer.standard, inner.standard),
-                    outer.is_disabled || inner.is_disabled};
+                    outer.is_disabled || inner.is_disabled,
+                    outer.needs_extension || inner.needs_extension};
 }

@@ -5,8 +5,9 @@
 
 typedef struct {
     IncludeCondition condition;
-    int standard;     /* as in IncludeLine */
-    bool is_disabled; /* by `#if 0` */
+    int standard;         /* as in IncludeLine */
+    bool is_disabled;     /* by `#if 0` */
+    bool needs_extension; /* of the instruction set, which compilers leave off by default */
 } Branch;
 
 typedef struct {

@@ -130,6 +130,9 @@ static void add_include(Scanner *scanner, const char *operand, bool is_next)
         if (line.name[line.name_length] != (line.is_angled ? '>' : '"'))
             return;
     }
+    /* A compiler's headers for such an extension can outweigh all of a project's. */
+    if (line.is_angled && branch.needs_extension)
+        line.condition = INCLUDED_UNLIKELY;
     if (line.name_length >= PATH_MAX || scanner->includes->len > MAX_INCLUDES_BYTES)
         return;
     include_line_append(scanner->includes, &line);

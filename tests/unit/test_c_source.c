@@ -57,6 +57,12 @@ static void conditions_are_told_apart(void **)
     assert_includes("#ifdef _WIN32\n#include <a>\n#elif X\n#include <b>\n#endif", "!<a> ?<b>");
     assert_includes("#ifndef _WIN32\n#include <a>\n#else\n#include <b>\n#endif", "?<a> !<b>");
     assert_includes("#if defined(_WIN32) || X\n#include <a>\n#endif", "?<a>");
+    assert_includes("#if defined(__BMI__) || __AVX2__\n#include <a>\n#include "
+                    "\"b\"\n#else\n#include <c>\n#endif",
+                    "!<a> ?\"b\" ?<c>");
+    assert_includes(
+        "#if __AVX2__ || X\n#include <a>\n#endif\n#ifndef __AVX__\n#include <b>\n#endif",
+        "?<a> ?<b>");
 }
 
 static void conditions_give_the_oldest_standard(void **)

@@ -124,6 +124,27 @@ TEST(a_missing_output_is_told_from_a_forced_one_and_from_neither)
     assert_b("Unknown, for cc b.c: 2", "new:b.o read:b.c@1");
 }
 
+TEST(a_change_that_a_build_has_ignored_does_not_hide_a_missing_output)
+{
+    for (int touched_s = 20; touched_s <= 40; touched_s += 20) {
+        Recording *between = build_at(30, "/src", "make");
+        job(between, "cc -O1 -c a.c", "found:a.o@11");
+        g_autofree char *files = g_strdup_printf("missing:b.o read:x.h@%d#new", touched_s);
+        assert_causes(touched_s < 30 ? "b.o was missing: 2, x.h changed: 0" : "x.h changed: 2",
+                      rebuild_of_b("cc -O1 -c b.c", files), between, full_build(BASELINE));
+    }
+}
+
+TEST(a_line_without_a_target_has_that_of_the_line_before)
+{
+    Recording *now = REBUILD;
+    int64_t echo = job(now, "echo library", "missing:lib.a")->id;
+    job(now, "cc -c c.c d.c", "");
+    int64_t ar = job(now, "ar rc lib.a c.o d.o", "missing:lib.a")->id;
+    recording_append(now, TABLE_PREREQUISITE, &(Prerequisite){ar, PREREQUISITE_LINE, echo});
+    assert_causes("lib.a was missing: 2", now, full_build(BASELINE));
+}
+
 TEST(times_alone_tell_without_a_baseline)
 {
     assert_causes("x.h was changed or touched: 2",
@@ -493,6 +514,8 @@ int main(void)
         cmocka_unit_test(a_changed_file_is_traced_through_the_link),
         cmocka_unit_test(a_change_that_an_unrecorded_build_dealt_with_is_no_cause),
         cmocka_unit_test(a_missing_output_is_told_from_a_forced_one_and_from_neither),
+        cmocka_unit_test(a_change_that_a_build_has_ignored_does_not_hide_a_missing_output),
+        cmocka_unit_test(a_line_without_a_target_has_that_of_the_line_before),
         cmocka_unit_test(times_alone_tell_without_a_baseline),
         cmocka_unit_test(a_changed_flag_outranks_the_makefile_that_has_it),
         cmocka_unit_test(a_wrapper_that_sampling_missed_is_no_change_of_command),

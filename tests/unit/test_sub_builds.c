@@ -172,6 +172,27 @@ TEST(a_recipe_of_compiles_is_no_faster_at_a_higher_j)
     assert_null(build_remedy(&build, REMEDY_SLOTS));
 }
 
+/* Each recipe is `echo`, a compile whose line has no known word, and `ar`. */
+TEST(a_line_that_was_not_recognised_is_part_of_the_recipe_around_it)
+{
+    for (int slots = 1; slots <= 2; slots++) {
+        double wall_s = 4.4 / slots;
+        g_auto(SketchedBuild) build = {.recording =
+                                           sketch_new(slots > 1 ? "make -j2" : "make", wall_s, 2)};
+        for (int i = 0; i < 2; i++) {
+            double start_s = slots > 1 ? 0.001 * i : 2.2 * i;
+            int64_t echo = build_job(&build, 0, start_s, start_s + 0.1, "echo %d", i);
+            build_job(&build, 0, start_s + 0.1, start_s + 2.1, "gcc -c a%d.c b%d.c", i, i);
+            int64_t ar = build_job(&build, 0, start_s + 2.1, start_s + 2.19, "ar rc %d.a", i);
+            add_row(&build, ar, PREREQUISITE_LINE, echo);
+        }
+        build_analyse(&build);
+        assert_int_equal(graph_slots(build.profile->graph), slots);
+        assert_within(predict_s(&build, (Machine){.cpus = 1, .slots = 1}), 4.4, 0.03);
+        assert_within(predict_s(&build, (Machine){.cpus = 4, .slots = 4}), 2.2, 0.03);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -184,6 +205,7 @@ int main(void)
         cmocka_unit_test(sub_makes_that_take_turns_for_no_stated_reason_show_a_limit),
         cmocka_unit_test(a_loop_of_compiles_is_called_by_its_recipe),
         cmocka_unit_test(a_recipe_of_compiles_is_no_faster_at_a_higher_j),
+        cmocka_unit_test(a_line_that_was_not_recognised_is_part_of_the_recipe_around_it),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -8,6 +8,7 @@
 #include "base/heap.h"
 #include "base/share.h"
 #include "recording/model/words.h"
+#include "report/analysis/graph/lines.h"
 #include "toolchains/declared/job_settings.h"
 #include "toolchains/declared/makefiles.h"
 
@@ -22,8 +23,6 @@ constexpr int LEAST_SCRIPT_STEPS = 3;
 constexpr int64_t LEAST_STEP_NS = 10 * NS_PER_MS;
 /* and if it lasts for enough of the build to matter. */
 constexpr double LEAST_SCRIPT_SHARE = 0.05;
-/* The kernel can report an exit this long after the parent has started its next child. */
-constexpr int64_t EXIT_LAG_NS = 2 * NS_PER_MS;
 
 /* Of one invocation. */
 typedef struct {

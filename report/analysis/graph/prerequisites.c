@@ -1,35 +1,26 @@
 /* The order that makefiles state: the lines of each recipe, and the recipes that each needs. */
 #include "report/analysis/graph/steps.h"
 
+#include "report/analysis/graph/lines.h"
+
 /* With so many lines that build, a recipe is a script of its own. */
 constexpr int LEAST_SCRIPT_BUILDERS = 3;
-
-/* Whether both of the row's processes were started by one driver. Gives their invocations. */
-static bool find_pair(const Invocations *invocations, const Prerequisite *row, int32_t *later,
-                      int32_t *earlier)
-{
-    *later = first_invocation_of(invocations, row->process);
-    *earlier =
-        row->kind != PREREQUISITE_NO_MORE ? first_invocation_of(invocations, row->earlier) : *later;
-    int32_t driver = invocations->items[*later].parent;
-    return driver != NONE && driver == invocations->items[*earlier].parent &&
-           (*earlier < *later || row->kind == PREREQUISITE_NO_MORE);
-}
 
 RecipeLine *prerequisites_find_lines(const Invocations *invocations, const Scheduling *scheduling)
 {
     const Recording *recording = invocations->recording;
     RecipeLine *lines = g_new(RecipeLine, invocations->count);
     g_autofree int32_t *builder_counts = g_new0(int32_t, invocations->count);
+    g_autofree int32_t *previous = lines_find_previous(invocations);
     for (int32_t i = 0; i < (int32_t)invocations->count; i++)
-        lines[i] = (RecipeLine){.first = i, .last = i};
+        lines[i] =
+            (RecipeLine){previous[i] != NONE ? previous[i] : i, previous[i] != NONE, .last = i};
     for (size_t i = 0; i < recording->prerequisite_count; i++) {
         const Prerequisite *row = &recording->prerequisites[i];
         int32_t later, earlier;
-        if (!find_pair(invocations, row, &later, &earlier) || row->kind == PREREQUISITE_RECIPE)
-            continue;
-        lines[later].first = earlier;
-        lines[later].is_declared = true;
+        if (row->kind == PREREQUISITE_NO_MORE &&
+            prerequisite_pair(invocations, row, &later, &earlier))
+            lines[later].is_declared = true;
     }
     for (int32_t i = 0; i < (int32_t)invocations->count; i++) {
         int32_t first = lines[i].first = lines[lines[i].first].first;
@@ -59,7 +50,7 @@ void prerequisites_add_edges(Graph *graph)
     for (size_t i = 0; i < recording->prerequisite_count; i++) {
         const Prerequisite *row = &recording->prerequisites[i];
         int32_t later, earlier;
-        if (!find_pair(graph->invocations, row, &later, &earlier))
+        if (!prerequisite_pair(graph->invocations, row, &later, &earlier))
             continue;
         int32_t waiter = recipe_of(graph, later), awaited = recipe_of(graph, earlier);
         if (waiter == NONE || awaited == NONE)

@@ -1,15 +1,11 @@
-/* Make starts each line of a recipe as a process of its own, in the slot of the line before. Where
- * the makefile does not tell, such lines show by a pattern: one tool is always followed at once by
- * another. */
+/* Where the makefile does not tell which jobs are lines of one recipe, they show by a pattern: one
+ * tool is always followed at once by another. */
 #include "report/analysis/graph/steps.h"
 
 #include <string.h>
 
-#include "base/clock.h"
-#include "base/heap.h"
+#include "report/analysis/graph/lines.h"
 
-/* Make needs about a millisecond for this, and more on a busy machine. */
-constexpr int64_t MOST_LINE_GAP_NS = 50 * NS_PER_MS;
 /* Fewer repeats happen by chance. */
 constexpr int LEAST_REPEATS = 4;
 /* Jobs that end together can swap their followers, so the pattern need not be perfect. */
@@ -24,7 +20,6 @@ typedef struct Pattern {
     struct Pattern *leader; /* whose end most of its runs followed, by a running majority vote */
     int32_t votes;
     int32_t followed;
-    int32_t last_ended; /* the top of a stack of its runs that no line has continued yet */
 } Pattern;
 
 static guint pattern_hash(const void *key)
@@ -41,7 +36,7 @@ static gboolean pattern_equal(const void *a, const void *b)
 
 static Pattern *pattern_of(GHashTable *patterns, const Invocation *invocation, int32_t index)
 {
-    Pattern key = {invocation->parent, invocation->tool, .first = index, .last_ended = NONE};
+    Pattern key = {invocation->parent, invocation->tool, .first = index};
     Pattern *pattern = g_hash_table_lookup(patterns, &key);
     if (pattern == nullptr)
         g_hash_table_add(patterns, pattern = g_memdup2(&key, sizeof key));
@@ -66,59 +61,31 @@ static bool is_later_line(const Pattern *pattern)
            pattern->followed >= LEAST_FOLLOWING_SHARE * MAX(pattern->runs, leader->runs);
 }
 
-/* Gives each start the latest end before it that no other start has taken. The ends wait on a stack
- * for each driver, or with `by_pattern` on one for each tool. */
-static void match_ends(const Invocations *invocations, Pattern *const *patterns, bool by_pattern,
-                       int32_t *previous)
-{
-    const Invocation *all = invocations->items;
-    g_autofree int32_t *below = g_new(int32_t, invocations->count);
-    g_autofree int32_t *driver_tops = g_new(int32_t, invocations->count);
-    g_auto(Heap) running = {};
-    for (size_t rank = 0; rank < invocations->count; rank++) {
-        int32_t i = invocations_launched(invocations, rank);
-        previous[i] = driver_tops[i] = NONE;
-        if (patterns[i] == nullptr)
-            continue;
-        int64_t launch_ns = invocation_launch_ns(&all[i]);
-        while (heap_has_due(&running, (double)launch_ns)) {
-            int32_t ended = heap_pop(&running);
-            int32_t *top =
-                by_pattern ? &patterns[ended]->last_ended : &driver_tops[all[ended].parent];
-            below[ended] = *top;
-            *top = ended;
-        }
-        heap_push(&running, (double)all[i].end_ns, i);
-        if (by_pattern && !is_later_line(patterns[i]))
-            continue;
-        int32_t *top = by_pattern ? &patterns[i]->leader->last_ended : &driver_tops[all[i].parent];
-        if (*top != NONE && launch_ns - all[*top].end_ns <= MOST_LINE_GAP_NS) {
-            previous[i] = *top;
-            *top = below[*top];
-        }
-    }
-}
-
 /* The first pass finds each tool's leader, and the second pairs their runs. */
 static int32_t *follow_patterns(const Invocations *invocations, Pattern *const *patterns)
 {
-    int32_t *previous = g_new(int32_t, invocations->count);
-    match_ends(invocations, patterns, false, previous);
+    g_autofree int32_t *ends_on = g_new(int32_t, invocations->count);
+    for (size_t i = 0; i < invocations->count; i++)
+        ends_on[i] = patterns[i] != nullptr ? patterns[i]->driver : NONE;
+    g_autofree int32_t *previous = lines_match_ends(invocations, ends_on, ends_on);
     for (size_t i = 0; i < invocations->count; i++) {
         if (previous[i] != NONE)
             vote(patterns[i], patterns[previous[i]]);
     }
+    for (size_t i = 0; i < invocations->count; i++) {
+        if (previous[i] != NONE && patterns[previous[i]] == patterns[i]->leader)
+            patterns[i]->followed++;
+    }
+    g_autofree int32_t *starts_from = g_new(int32_t, invocations->count);
     bool any = false;
     for (size_t i = 0; i < invocations->count; i++) {
-        if (previous[i] != NONE && patterns[previous[i]] == patterns[i]->leader) {
-            patterns[i]->followed++;
-            any |= is_later_line(patterns[i]);
-        }
-        previous[i] = NONE;
+        bool follows = patterns[i] != nullptr && is_later_line(patterns[i]);
+        ends_on[i] = patterns[i] != nullptr ? patterns[i]->first : NONE;
+        starts_from[i] = follows ? patterns[i]->leader->first : NONE;
+        any |= follows;
     }
-    if (any)
-        match_ends(invocations, patterns, true, previous);
-    return previous;
+    return any ? lines_match_ends(invocations, ends_on, starts_from)
+               : g_steal_pointer(&starts_from);
 }
 
 int32_t *recipes_find(const Invocations *invocations, const Scheduling *scheduling)

@@ -161,6 +161,15 @@ static inline int32_t invocations_launched(const Invocations *invocations, size_
     return invocations->by_launch != nullptr ? invocations->by_launch[rank] : (int32_t)rank;
 }
 
+/* A new array of NONE. */
+static inline int32_t *new_indices(size_t count)
+{
+    int32_t *indices = g_new(int32_t, count);
+    for (size_t i = 0; i < count; i++)
+        indices[i] = NONE;
+    return indices;
+}
+
 static inline bool builds_a_file(Kind kind)
 {
     return kind == KIND_COMPILE || kind == KIND_LINK || kind == KIND_ARCHIVE;

@@ -62,15 +62,6 @@ static inline const ParsedCommand *parse_as_compiler(ExecParser *parser, int32_t
     return &parser->parsed;
 }
 
-/* A new array of NONE. */
-static inline int32_t *new_indices(size_t count)
-{
-    int32_t *indices = g_new(int32_t, count);
-    for (size_t i = 0; i < count; i++)
-        indices[i] = NONE;
-    return indices;
-}
-
 /* After the items have moved. `moved` has each one's new index. */
 static inline void invocations_renumber(Invocations *invocations, const int32_t *moved)
 {

@@ -192,6 +192,15 @@ static bool is_sufficient(const Task *task, Explanation own)
            (own.reason == REASON_MISSING && !task->found_output);
 }
 
+/* A recipe may remove its output itself, so a changed file outranks a missing one. Not so a change
+ * that an earlier build ignored, as where a makefile does not list the header. */
+static bool was_ignored(const Tasks *tasks, const Task *task, const Version *changed)
+{
+    return task->missing != nullptr && !task->found_output && task->last_run.end_us != UNKNOWN &&
+           !task->last_run.failed && changed->modified_us > task->last_run.end_us &&
+           changed->modified_us < tasks->baseline_end_us;
+}
+
 static int32_t trace(CauseSearch *search, const Task *task)
 {
     const Tasks *tasks = search->tasks;
@@ -204,7 +213,7 @@ static int32_t trace(CauseSearch *search, const Task *task)
     if (is_set_off_by_command(search, task, made, behind) &&
         (is_clean || !is_code(changes.changed)))
         return cause_for(search, (Explanation){.reason = REASON_COMMAND, .file = behind}, task);
-    if (changes.changed != nullptr && !is_clean) {
+    if (changes.changed != nullptr && !is_clean && !was_ignored(tasks, task, changes.changed)) {
         Explanation root = triggers_root(search->triggers, changes.changed);
         /* What a failed run read is often unknown, and the contents are from before that. */
         root.contents = task->last_run.failed ? CONTENTS_UNKNOWN : root.contents;

@@ -4,6 +4,7 @@
 #include "recording/model/words.h"
 #include "report/analysis/graph/access.h"
 #include "report/analysis/graph/accesses.h"
+#include "report/analysis/graph/lines.h"
 #include "report/analysis/graph/named_files.h"
 #include "report/analysis/rebuild/task_rules.h"
 #include "toolchains/build_names.h"
@@ -98,9 +99,12 @@ static void form_tasks(Tasks *tasks, Members *members)
     const Invocations *invocations = tasks->invocations;
     g_autofree const RecordedFile **targets = rule_targets(invocations);
     g_autoptr(GHashTable) by_target = g_hash_table_new(nullptr, nullptr);
+    g_autofree int32_t *previous_line = lines_find_previous(invocations);
     g_auto(Words) words = {};
     for (int32_t i = 0; i < (int32_t)invocations->count; i++) {
         const Invocation *invocation = &invocations->items[i];
+        if (targets[i] == nullptr && previous_line[i] != NONE)
+            targets[i] = targets[previous_line[i]];
         int32_t index = find_task(tasks, i, targets[i], by_target, members);
         tasks->of_invocation[i] = index;
         Task *task = &tasks->items[index];
