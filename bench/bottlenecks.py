@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from squeeze import MIB, Machine, evict, files_in, squeeze
+from users import AS_USER, NOBODY
 from workloads import Tree
 
 CORES = 2
-NOBODY = "65534"
 HALVES = ("first", "second")
 
 
@@ -158,8 +158,8 @@ class Recorder:
         command = [str(self.buildstat), "-q", "-o", str(scratch), "--"]
         command += ["timeout", str(self.limit_s), *plan.command]
         if self.unprivileged:
-            subprocess.run(["chown", "-R", NOBODY, tree.directory], check=True)
-            command = ["setpriv", "--reuid", NOBODY, "--regid", NOBODY, "--clear-groups", *command]
+            subprocess.run(["chown", "-R", str(NOBODY), tree.directory], check=True)
+            command = [*AS_USER["unprivileged"], *command]
         # A file counts against the limit of whoever read it first. Reading the compiler inside the
         # limit also means that more RAM would have saved every later read of it.
         preload = [tree.compilers / "cc1"] if machine.memory_mib else []

@@ -20,10 +20,10 @@ from typing import Any
 
 from daemon_projects import PARTS, PROJECTS, Project, environment_of
 from squeeze import CGROUP_ROOT, MIB, Machine, evict, is_v2, squeeze
+from users import AS_USER, NOBODY
 from workloads import BENCH
 
 HOME = BENCH / "daemons"
-NOBODY = 65534
 TICK_S = 1 / os.sysconf("SC_CLK_TCK")
 CPU_ERROR = 0.05
 PREDICTION_ERROR = 0.15
@@ -66,10 +66,9 @@ class Bench:
         self.environment = environment_of(self.project, self.top, options.tools)
         # The unprivileged user may be unable to reach the checkout.
         self.buildstat = shutil.copy(options.buildstat, self.top)
-        self.as_user: list[str] = []
+        self.as_user = AS_USER[user]
         if user != "root":
             subprocess.run(["chown", "-R", f"{NOBODY}:{NOBODY}", self.top], check=True)
-            self.as_user = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
         self.memory = Path()
         self.failures = 0
 
@@ -298,7 +297,7 @@ def main() -> int:
         help="a prefix with conda-forge's bazel and gradle, made with micromamba if it is missing",
     )
     parser.add_argument("--daemon", action="append", choices=PROJECTS)
-    parser.add_argument("--user", action="append", choices=["root", "unprivileged"])
+    parser.add_argument("--user", action="append", choices=AS_USER)
     parser.add_argument("--check", action="append", choices=["totals", *checks])
     options = parser.parse_args()
     names = options.daemon or list(PROJECTS)
@@ -307,7 +306,7 @@ def main() -> int:
         subprocess.run([*create, "bazel=9", "gradle=9"], check=True)
     failures = 0
     for name in names:
-        for user in options.user or ["root", "unprivileged"]:
+        for user in options.user or AS_USER:
             bench = Bench(name, user, options)
             with bench.warm_daemon(Machine(read_iops=300)):
                 run_checks(bench, options.check or checks)

@@ -16,8 +16,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from bottlenecks import NOBODY, busy_neighbours
+from bottlenecks import busy_neighbours
 from checkouts import Checkout, Edit, Growths, Project, Sizes, ask, calibrate, check_out, part_of
+from users import AS_USER, NOBODY
 from workloads import (
     BZIP2, C_ARES, CMARK, DOUBLE_CONVERSION, GIT, JANSSON, JANSSON_HEADER, KERNEL, LEVELDB,
     LIBARCHIVE, LIBARCHIVE_HEADER, LIBARCHIVE_OBJECT, LIBEVENT, LIBIBERTY, LIBPNG, LIBUV,
@@ -26,10 +27,6 @@ from workloads import (
 )
 
 BUDGET = "budget: {regression: {cpu: 10%, invocation: {cpu: 50%}}}\n"
-USERS: dict[str, list[str]] = {
-    "root": [],
-    "unprivileged": ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"],
-}
 # The first is the least that must be caught.
 GROWTHS = Growths(header=0.15, file=1.05, of_file_alone=True)
 # The least share of each measure that must be right. The rest are shown, and have no target.
@@ -177,10 +174,10 @@ def record(
     buildstat: Path, checkout: Checkout, sizes: Sizes, run: Run, user: str, to: Path
 ) -> None:
     checkout.prepare(run.edit, sizes)
-    subprocess.run(["chown", "-R", NOBODY, checkout.tree.directory], check=True)
+    subprocess.run(["chown", "-R", str(NOBODY), checkout.tree.directory], check=True)
     scratch = checkout.tree.directory / "planted.buildstat"
     with busy_neighbours(run.neighbours), slower_cores() if run.slow else contextlib.nullcontext():
-        checkout.record([*USERS[user], buildstat, "-q", "-o", scratch])
+        checkout.record([*AS_USER[user], buildstat, "-q", "-o", scratch])
     shutil.move(scratch, to)
 
 
@@ -276,7 +273,7 @@ def record_missing(buildstat: Path, project: Project, folder: Path) -> None:
     paths = {
         (index, user): folder / user / f"{index:02}-{run.kind}.buildstat"
         for index, run in enumerate(SCHEDULE)
-        for user in USERS
+        for user in AS_USER
     }
     missing = {key: path for key, path in paths.items() if not path.exists()}
     if not missing:
@@ -295,6 +292,6 @@ def meets_targets(buildstat: Path, projects: Sequence[Project], recordings: Path
         copy = Path(shutil.copy(buildstat, public))
         for project in projects:
             record_missing(copy, project, recordings / project.workload.name)
-    for project, user in itertools.product(projects, USERS):
+    for project, user in itertools.product(projects, AS_USER):
         Judge(buildstat, project, recordings / project.workload.name / user, score).judge()
     return score.show()

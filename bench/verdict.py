@@ -20,13 +20,13 @@ from pathlib import Path
 from typing import Any
 
 from bottlenecks import BOTTLENECKS, HALVES, REFERENCE, Bottleneck, Recorder, report_on
+from users import AS_USER
 from workloads import BENCH, BINUTILS, WORKLOADS, Tree
 
 ROOT = Path(__file__).resolve().parents[1]
 HOME = BENCH / "verdict"
 RECORDINGS = BENCH / "verdict-recordings"
 BOUNDS = ("cpu", "memory", "disk", "serial", "contention", "waiting")
-USERS = ("root", "unprivileged")
 TARGET_SHARE = 0.95
 
 # A bottleneck is the truth only if relieving it makes the build this much faster. A third of the
@@ -178,7 +178,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--inside-guest", action="store_true", help=argparse.SUPPRESS)
     for name, choices in [
         ("machine", list(BUILDS)),
-        ("user", list(USERS)),
+        ("user", list(AS_USER)),
         ("build", list(BUILDS["host"])),
         ("bottleneck", [bottleneck.name for bottleneck in BOTTLENECKS]),
     ]:
@@ -187,7 +187,7 @@ def parse_options() -> argparse.Namespace:
         )
     options = parser.parse_args()
     options.machines = [] if options.judge else options.machines or list(BUILDS)
-    options.users = options.users or USERS
+    options.users = options.users or list(AS_USER)
     if options.machines and os.geteuid() != 0:
         parser.error("planting a bottleneck needs root")
     return options

@@ -13,10 +13,11 @@ from pathlib import Path
 
 from advice.build import CORES, Build
 from advice.catalogue import SETS
-from advice.store import AS_USER, NotMeasured, Policy, Store
+from advice.store import NotMeasured, Policy, Store
 from advice.targets import print_scores
 from advice.tree import HOME, install_tools, missing_parts
 from advice.trials import Judge, Trial
+from users import AS_USER
 
 # Each keeps an eighth of a core busy at -j4.
 STRETCHED_AT_ONCE = 6

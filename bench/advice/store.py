@@ -10,12 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from advice.build import Build, Setting
-from advice.tree import HOME, NOBODY, TIMEOUT_S, Timing, Tree
+from advice.tree import HOME, TIMEOUT_S, Timing, Tree
+from users import AS_USER, NOBODY
 
-AS_USER: dict[str, list[str]] = {
-    "root": [],
-    "unprivileged": ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"],
-}
 # Stretched builds mostly sleep, and are recorded side by side. They need only a core to be free.
 STRETCHED_SPARE_CORES = 1
 # A build that thrashes may never end. It is given this many times what one job at a time takes.

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from advice.build import CORES, Build, Setting
 from squeeze import Machine, evict, squeeze
+from users import NOBODY
 from workloads import BENCH, PATH, made_once
 
 HOME = BENCH / "advice"
@@ -23,7 +24,6 @@ CONDA_PACKAGES = (
     "make>=4.4", "ninja>=1.13", "cmake>=4.4", "meson", "go-nocgo", "rust", "setuptools",
     "pybind11",
 )
-NOBODY = 65534
 # So many jobs at once can then share two cores, and 64 is the most that is predicted.
 STRETCH_FACTOR = 64 // CORES
 STRETCHED_COMPILERS = "cc", "gcc", "c++", "g++"

@@ -12,8 +12,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from advice.store import AS_USER
-from advice.tree import NOBODY, TOOLS, install_tools
+from advice.tree import TOOLS, install_tools
+from users import AS_USER, NOBODY
 from why import held_out, tuning
 from why.case import Case
 from workloads import PATH
