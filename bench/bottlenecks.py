@@ -1,7 +1,6 @@
 """Plants known bottlenecks in real builds, and records them."""
 
 import contextlib
-import json
 import os
 import shlex
 import sqlite3
@@ -10,8 +9,8 @@ import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
+from query import ask
 from squeeze import MIB, Machine, evict, files_in, squeeze
 from users import AS_USER, NOBODY
 from workloads import Tree
@@ -127,11 +126,6 @@ BOTTLENECKS = [
 ]
 
 
-def report_on(buildstat: Path, recording: Path, *options: str | Path) -> Any:
-    command: list[str | Path] = [buildstat, "report", recording, "--format", "json", *options]
-    return json.loads(subprocess.check_output(command))
-
-
 @contextlib.contextmanager
 def busy_neighbours(count: int) -> Iterator[None]:
     with contextlib.ExitStack() as cleanup:
@@ -186,7 +180,7 @@ class Recorder:
         if not recording.exists():
             patient = replace(self, limit_s=2 * self.limit_s)
             patient.record(tree, lambda: Plan(tree.command(CORES)), recording)
-        report = report_on(self.buildstat, recording)
+        report = ask(self.buildstat, "report", recording)
         with contextlib.closing(sqlite3.connect(recording)) as database:
             levels = database.execute("SELECT memory_bytes FROM sample WHERE time_ns > 1e9")
             usual_mib = statistics.median(level for level, in levels) / MIB

@@ -11,8 +11,8 @@ import subprocess
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
 
+from query import ask
 from workloads import BENCH, Tree, Workload, copy_compilers, made_once
 
 PLACES = ("first", "second/and/deeper")
@@ -131,11 +131,6 @@ class Checkout:
 
 def check_out(project: Project, purpose: str) -> list[Checkout]:
     return [Checkout(project, purpose, place) for place in PLACES]
-
-
-def ask(buildstat: Path, *arguments: object) -> Any:
-    command = [str(buildstat), *map(str, arguments), "--format", "json"]
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
 
 
 def true_growth(

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bottlenecks import busy_neighbours
-from checkouts import ask
+from query import ask
 from regressions import HELD_OUT, PROJECTS, meets_targets, slower_cores
 from squeeze import Machine, evict, squeeze
 from workloads import BENCH, WORKLOADS, Tree

@@ -5,7 +5,6 @@ Needs root and two quiet cores. It prints one line for each check, and keeps the
 
 import argparse
 import contextlib
-import json
 import os
 import shutil
 import signal
@@ -19,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from daemon_projects import PARTS, PROJECTS, Project, environment_of
+from query import ask
 from squeeze import CGROUP_ROOT, MIB, Machine, evict, is_v2, squeeze
 from users import AS_USER, NOBODY
 from workloads import BENCH
@@ -135,13 +135,10 @@ class Bench:
         def finish() -> Run:
             process.wait()
             used_s = self.daemon_cpu_s() - before_s
-            report = self.ask("report", str(recording))
+            report = ask(self.buildstat, "report", recording)
             return Run(recording, report, sum(map(float, times.read_text().split())), used_s)
 
         return finish
-
-    def ask(self, *arguments: str) -> Any:
-        return json.loads(subprocess.check_output([self.buildstat, *arguments, "--format=json"]))
 
     def clean(self) -> None:
         self.shell(self.project.clean)
@@ -181,7 +178,7 @@ def check_stages(bench: Bench, run: Run) -> None:
 
 def one_core_error(bench: Bench, cores: list[int]) -> float:
     run = bench.build("all-cores")
-    predicted_s = bench.ask("predict", str(run.recording), "--cpus=1")["wall_s"] or 0
+    predicted_s = ask(bench.buildstat, "predict", run.recording, "--cpus=1")["wall_s"] or 0
     bench.pin(cores[:1])
     rerun = bench.build("one-core", "--cpus=1")
     bench.pin(cores)

@@ -18,6 +18,7 @@ from typing import Any
 
 from header_projects import SETS, Project
 from interleave import Command, Timing, time_in_turns
+from query import ask
 from workloads import BENCH, Tree
 
 JOBS = 2
@@ -75,8 +76,7 @@ class Trial:
         self.answer = self.ask("headers")
 
     def ask(self, subcommand: str) -> Any:
-        command: list[str | Path] = [self.buildstat, subcommand, self.recording, "--format=json"]
-        return json.loads(subprocess.check_output(command))
+        return ask(self.buildstat, subcommand, self.recording)
 
     def once(self, question: object, measure: Callable[[], Any], again: bool = False) -> Any:
         path = self.kept / f"{hashlib.sha256(repr(question).encode()).hexdigest()[:16]}.json"

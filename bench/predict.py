@@ -6,7 +6,6 @@ Each build is recorded on several machines, and every recording predicts the oth
 import argparse
 import functools
 import itertools
-import json
 import math
 import statistics
 import subprocess
@@ -19,6 +18,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import sleepers
+from query import ask
 from squeeze import MIB, Machine, evict, squeeze
 from workloads import BENCH, WORKLOADS, Tree
 
@@ -100,8 +100,7 @@ class Bench:
         self.recorded: set[Path] = set()
 
     def ask(self, *arguments: object) -> Any:
-        command = [str(word) for word in (self.buildstat, *arguments, "--format", "json")]
-        return json.loads(subprocess.check_output(command))
+        return ask(self.buildstat, *arguments)
 
     def wrap(self, path: Path, command: list[str], limit_s: float = TIMEOUT_S) -> list[str]:
         record = [str(self.buildstat), "-q", "-o", str(path), "--"]

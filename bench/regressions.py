@@ -17,7 +17,8 @@ from pathlib import Path
 from typing import Any
 
 from bottlenecks import busy_neighbours
-from checkouts import Checkout, Edit, Growths, Project, Sizes, ask, calibrate, check_out, part_of
+from checkouts import Checkout, Edit, Growths, Project, Sizes, calibrate, check_out, part_of
+from query import ask
 from users import AS_USER, NOBODY
 from workloads import (
     BZIP2, C_ARES, CMARK, DOUBLE_CONVERSION, GIT, JANSSON, JANSSON_HEADER, KERNEL, LEVELDB,
@@ -224,7 +225,9 @@ class Judge:
         self.score.trials[measure][self.name].append(right)
 
     def check(self, build: Path, baseline: Path) -> Any:
-        return ask(self.buildstat, "check", build, "--budget", self.budget, "--baseline", baseline)
+        """A broken budget is an answer too, though its exit status is not 0."""
+        options = "--budget", self.budget, "--baseline", baseline
+        return ask(self.buildstat, "check", build, *options, check=False)
 
     def against(self, baseline: Path, suffix: str) -> None:
         header, file = (Path(path).name for path in (self.project.header, self.project.file))

@@ -19,7 +19,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bottlenecks import BOTTLENECKS, HALVES, REFERENCE, Bottleneck, Recorder, report_on
+from bottlenecks import BOTTLENECKS, HALVES, REFERENCE, Bottleneck, Recorder
+from query import ask
 from users import AS_USER
 from workloads import BENCH, BINUTILS, WORKLOADS, Tree
 
@@ -119,12 +120,12 @@ def without_pressure(recording: Path) -> Iterator[Path]:
 
 def judge(buildstat: Path, recording: Path, bottleneck: Bottleneck) -> list[Outcome]:
     if len(bottleneck.truths) == 1:
-        verdict = report_on(buildstat, recording)["verdict"]
+        verdict = ask(buildstat, "report", recording)["verdict"]
         return [Outcome(recording.stem, bottleneck.truths[0], verdict)]
     with tempfile.NamedTemporaryFile("w") as config:
         rules = ", ".join(f"{{name: {half}, command: {half}_half}}" for half in HALVES)
         print(f"stages: [{rules}]", file=config, flush=True)
-        stages = report_on(buildstat, recording, "--config", config.name)["stages"]
+        stages = ask(buildstat, "report", recording, "--config", config.name)["stages"]
     outcomes = [
         Outcome(f"{recording.stem}.{half}", truth, stage)
         for half, truth in zip(HALVES, bottleneck.truths)
@@ -139,12 +140,12 @@ def judge(buildstat: Path, recording: Path, bottleneck: Bottleneck) -> list[Outc
 def planted(buildstat: Path) -> Iterator[tuple[Path, Bottleneck]]:
     """The recordings whose bottleneck is confirmed by the gain from relieving it."""
     for reference in sorted(RECORDINGS.glob(f"*.{REFERENCE}.buildstat")):
-        relieved = speed(report_on(buildstat, reference))
+        relieved = speed(ask(buildstat, "report", reference))
         for bottleneck in BOTTLENECKS:
             recording = reference.with_name(reference.name.replace(REFERENCE, bottleneck.name))
             if not recording.exists():
                 continue
-            slowdown = relieved / speed(report_on(buildstat, recording))
+            slowdown = relieved / speed(ask(buildstat, "report", recording))
             if bottleneck.slows and slowdown < LEAST_SLOWDOWN:
                 print(f"left out, only {slowdown:.2f} times slower: {recording.stem}")
             else:

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 
 from advice.build import Build, Setting
 from advice.tree import HOME, TIMEOUT_S, Timing, Tree
+from query import ask
 from users import AS_USER, NOBODY
 
 # Stretched builds mostly sleep, and are recorded side by side. They need only a core to be free.
@@ -54,8 +54,7 @@ class Recording:
     timing: Timing
 
     def ask(self, subcommand: str, *options: object) -> Any:
-        command = [self.buildstat, subcommand, self.path, *options, "--format", "json"]
-        return json.loads(subprocess.check_output([str(word) for word in command]))
+        return ask(self.buildstat, subcommand, self.path, *options)
 
     @cached_property
     def report(self) -> Any:

@@ -3,7 +3,8 @@
 import random
 from pathlib import Path
 
-from checkouts import Checkout, Edit, Growths, Project, ask, calibrate, check_out, part_of
+from checkouts import Checkout, Edit, Growths, Project, calibrate, check_out, part_of
+from query import ask
 from workloads import (
     BZIP2, DELETE_OBJECTS, DOUBLE_CONVERSION, GIT, JANSSON, JANSSON_HEADER, LEVELDB, LIBARCHIVE,
     LIBARCHIVE_HEADER, LIBARCHIVE_OBJECT, LIBIBERTY, LIBPNG, LIBUV, LIBUV_OBJECT, LIBXML2, LIBYAML,

@@ -1,12 +1,12 @@
 """Draws histories from a pool of runs, and counts the steps that `buildstat trend` gets right."""
 
-import json
 import random
 import statistics
-import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+from query import ask
 
 from .pools import FILE, HEADER, PLAIN, PROJECTS, VARIANTS, recording
 
@@ -31,8 +31,7 @@ class Pool:
 
     def trend(self, variants: list[str], start: int) -> Any:
         paths = [recording(self.folder, each, start + at) for at, each in enumerate(variants)]
-        command = [self.buildstat, "trend", "--format", "json", *paths]
-        return json.loads(subprocess.check_output(list(map(str, command))))
+        return ask(self.buildstat, "trend", *paths)
 
     def cpu_times(self, variant: str) -> list[float]:
         return [run["cpu_s"] for run in self.trend([variant] * self.commits, 0)["runs"]]
