@@ -13,7 +13,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from advice.tree import BUSY_CORES, TICK_ERROR_S, host_cpu_s
+from host_load import host_cpu_s, is_busy
 
 
 @dataclass(frozen=True)
@@ -92,5 +92,5 @@ def time_in_turns(commands: Sequence[Command]) -> list[Timing]:
     timings = [run.timing for run in runs]
     others_s = host_cpu_s() - time.process_time() - host_before_s - sum(t.cpu_s for t in timings)
     for timing in timings:
-        timing.busy = others_s > BUSY_CORES * sum(t.wall_s for t in timings) + TICK_ERROR_S
+        timing.busy = is_busy(others_s, sum(t.wall_s for t in timings))
     return timings

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from advice.build import CORES, Build, Setting
+from host_load import host_cpu_s, is_busy
 from squeeze import Machine, evict, squeeze
 from users import NOBODY
 from workloads import BENCH, PATH, made_once
@@ -35,10 +36,6 @@ CODE_OF_TOOL = {
 COMPILER_OF_DRIVER = {"gcc": "cc1", "g++": "cc1plus"}
 # Several times the longest build, so that only one that hangs or thrashes is ended.
 TIMEOUT_S = 600
-# Neighbours that use this much can cost a build on full cores 5% of its time.
-BUSY_CORES = 0.05 * CORES
-# The kernel counts the host's time in ticks, which is rough over a short run.
-TICK_ERROR_S = 0.1
 
 
 @dataclass(frozen=True)
@@ -96,14 +93,6 @@ def uncached(files: Sequence[Path]) -> Iterator[None]:
     yield
     for file in files:
         file.read_bytes()  # the runs that follow are warm
-
-
-def host_cpu_s() -> float:
-    """All that was not idle, and so also what the hypervisor took."""
-    user, nice, system, _, _, irq, softirq, steal = map(
-        int, Path("/proc/stat").read_text().split()[1:9]
-    )
-    return (user + nice + system + irq + softirq + steal) / os.sysconf("SC_CLK_TCK")
 
 
 class Tree:
@@ -202,5 +191,5 @@ class Tree:
             process.returncode = os.waitstatus_to_exitcode(status)
             cpu_s = usage.ru_utime + usage.ru_stime
             others_s = host_cpu_s() - host_before_s - cpu_s
-        busy = others_s > (BUSY_CORES + spare_cores) * wall_s + TICK_ERROR_S
+        busy = is_busy(others_s, wall_s, spare_cores)
         return Timing(process.returncode, wall_s, cpu_s, usage.ru_majflt, others_s, busy)
