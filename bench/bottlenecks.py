@@ -6,10 +6,11 @@ import shlex
 import sqlite3
 import statistics
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from interference import busy_neighbours
 from query import ask
 from squeeze import MIB, Machine, evict, files_in, squeeze
 from users import AS_USER, NOBODY
@@ -124,17 +125,6 @@ BOTTLENECKS = [
     Bottleneck("sleeping", ("waiting",), sleeping),
     Bottleneck("changing", ("cpu", "serial"), changing, slows=False),
 ]
-
-
-@contextlib.contextmanager
-def busy_neighbours(count: int) -> Iterator[None]:
-    with contextlib.ExitStack() as cleanup:
-        for _ in range(count):
-            with squeeze(Machine(cpus=CORES), Path()) as enter:
-                neighbour = subprocess.Popen(["md5sum", "/dev/zero"], preexec_fn=enter)
-            cleanup.enter_context(neighbour)
-            cleanup.callback(neighbour.kill)
-        yield
 
 
 @dataclass(frozen=True)

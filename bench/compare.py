@@ -14,9 +14,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bottlenecks import busy_neighbours
+from interference import busy_neighbours, slower_cores
 from query import ask
-from regressions import HELD_OUT, PROJECTS, meets_targets, slower_cores
+from regression_projects import HELD_OUT, PROJECTS
+from regressions import meets_targets
 from squeeze import Machine, evict, squeeze
 from workloads import BENCH, WORKLOADS, Tree
 

@@ -11,7 +11,8 @@ from pathlib import Path
 from workloads import BENCH, made_once
 
 from .large import time_history
-from .pools import HELD_OUT, PROJECTS, record_pool
+from .pools import record_pool
+from .projects import HELD_OUT, PROJECTS
 from .steps import Pool
 
 

@@ -8,7 +8,8 @@ from typing import Any
 
 from query import ask
 
-from .pools import FILE, HEADER, PLAIN, PROJECTS, VARIANTS, recording
+from .pools import FILE, HEADER, PLAIN, VARIANTS, recording
+from .projects import PROJECTS
 
 HISTORY_COMMITS = 30
 FOUND_GOAL = 0.9
