@@ -11,8 +11,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from interference import busy_neighbours
+from limits import MIB, Machine, evict, files_in, limited_to
 from query import ask
-from squeeze import MIB, Machine, evict, files_in, squeeze
 from users import AS_USER, NOBODY
 from workloads import Tree
 
@@ -85,9 +85,9 @@ def slow_writes(reference: Reference) -> Plan:
 
 
 def sleeping(reference: Reference) -> Plan:
-    nap_s = 3 * CORES * reference.wall_s / len(reference.compiles)
+    sleep_s = 3 * CORES * reference.wall_s / len(reference.compiles)
     return Plan(
-        reference.makefile([f"{run} && sleep {nap_s:.2f}" for run, _ in reference.compiles])
+        reference.makefile([f"{run} && sleep {sleep_s:.2f}" for run, _ in reference.compiles])
     )
 
 
@@ -147,9 +147,12 @@ class Recorder:
         # A file counts against the limit of whoever read it first. Reading the compiler inside the
         # limit also means that more RAM would have saved every later read of it.
         preload = [tree.compilers / "cc1"] if machine.memory_mib else []
-        chilled = tree.files if plan.cold else []
-        evict(chilled)
-        with squeeze(machine, tree.directory, preload) as enter, busy_neighbours(plan.neighbours):
+        evicted = tree.files if plan.cold else []
+        evict(evicted)
+        with (
+            limited_to(machine, tree.directory, preload) as enter,
+            busy_neighbours(plan.neighbours),
+        ):
             subprocess.run(
                 command,
                 cwd=tree.directory,
@@ -161,15 +164,15 @@ class Recorder:
             )
         recording.write_bytes(scratch.read_bytes())
         scratch.unlink()
-        for path in files_in(chilled + preload):
+        for path in files_in(evicted + preload):
             path.read_bytes()
 
     def reference(self, tree: Tree, recording: Path) -> Reference:
         """Records the reference if it is missing, and leaves the cache warm."""
         self.record(tree, lambda: Plan(tree.command(CORES)), Path(os.devnull))
         if not recording.exists():
-            patient = replace(self, limit_s=2 * self.limit_s)
-            patient.record(tree, lambda: Plan(tree.command(CORES)), recording)
+            longer = replace(self, limit_s=2 * self.limit_s)
+            longer.record(tree, lambda: Plan(tree.command(CORES)), recording)
         report = ask(self.buildstat, "report", recording)
         with contextlib.closing(sqlite3.connect(recording)) as database:
             levels = database.execute("SELECT memory_bytes FROM sample WHERE time_ns > 1e9")

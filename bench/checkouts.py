@@ -162,7 +162,7 @@ def true_growth(
     return float(after / before - 1)
 
 
-def fit(buildstat: Path, checkouts: Sequence[Checkout], part: str, growths: Growths) -> int:
+def block_size(buildstat: Path, checkouts: Sequence[Checkout], part: str, growths: Growths) -> int:
     """Scales the header's or the file's block to add what it should, by the mean of all rounds."""
     count, growth, sizes = 0, 0.0, Sizes()
     edit, alone = Edit(**{part: 1}), part == "file" and growths.of_file_alone
@@ -177,6 +177,6 @@ def calibrate(buildstat: Path, checkouts: Sequence[Checkout], growths: Growths) 
     """The sizes are measured once, and kept."""
     kept = checkouts[0].top / "sizes.json"
     if not kept.exists():
-        sizes = {part: fit(buildstat, checkouts, part, growths) for part in asdict(Sizes())}
+        sizes = {part: block_size(buildstat, checkouts, part, growths) for part in asdict(Sizes())}
         kept.write_text(json.dumps(sizes))
     return Sizes(**json.loads(kept.read_text()))

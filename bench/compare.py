@@ -15,10 +15,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from interference import busy_neighbours, slower_cores
+from limits import Machine, evict, limited_to
 from query import ask
 from regression_projects import HELD_OUT, PROJECTS
 from regressions import meets_targets
-from squeeze import Machine, evict, squeeze
 from workloads import BENCH, WORKLOADS, Tree
 
 # Memory has a sharp cliff, beyond which a build takes minutes. One that is cut short still counts.
@@ -103,7 +103,7 @@ def record(buildstat: Path, workload: str, plant: Plant, path: Path) -> None:
             [str(buildstat), "-q", "-o", str(partial), "--", *tree.command(plant.jobs)],
             cwd=tree.directory,
             env=stack.enter_context(environment_of(tree, plant, TARGETS[workload])),
-            preexec_fn=stack.enter_context(squeeze(plant.machine, tree.directory)),
+            preexec_fn=stack.enter_context(limited_to(plant.machine, tree.directory)),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             process_group=0,

@@ -18,8 +18,8 @@ from pathlib import Path
 from typing import Any
 
 from daemon_projects import PARTS, PROJECTS, Project, environment_of
+from limits import CGROUP_ROOT, MIB, Machine, evict, is_v2, limited_to
 from query import ask
-from squeeze import CGROUP_ROOT, MIB, Machine, evict, is_v2, squeeze
 from users import AS_USER, NOBODY
 from workloads import BENCH
 
@@ -107,7 +107,7 @@ class Bench:
 
     @contextlib.contextmanager
     def warm_daemon(self, machine: Machine) -> Iterator[None]:
-        with squeeze(replace(machine, memory_mib=AMPLE_MIB), self.top) as enter:
+        with limited_to(replace(machine, memory_mib=AMPLE_MIB), self.top) as enter:
             lines = subprocess.check_output(["cat", "/proc/self/cgroup"], preexec_fn=enter)
             controller = "" if is_v2() else "memory"
             paths = dict(line.split(":", 2)[1:] for line in lines.decode().split())

@@ -9,7 +9,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from squeeze import Machine, squeeze
+from limits import Machine, limited_to
 
 # The builds that they disturb run on as many.
 NEIGHBOUR_CORES = 2
@@ -20,7 +20,7 @@ INTERRUPT_PERIOD_NS = 25_000
 def busy_neighbours(count: int) -> Iterator[None]:
     with contextlib.ExitStack() as cleanup:
         for _ in range(count):
-            with squeeze(Machine(cpus=NEIGHBOUR_CORES), Path()) as enter:
+            with limited_to(Machine(cpus=NEIGHBOUR_CORES), Path()) as enter:
                 neighbour = subprocess.Popen(["md5sum", "/dev/zero"], preexec_fn=enter)
             cleanup.enter_context(neighbour)
             cleanup.callback(neighbour.kill)

@@ -18,8 +18,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import sleepers
+from limits import MIB, Machine, evict, limited_to
 from query import ask
-from squeeze import MIB, Machine, evict, squeeze
 from workloads import BENCH, WORKLOADS, Tree
 
 CORE_SETTINGS = [
@@ -123,7 +123,7 @@ class Bench:
             tree.clean()
             if cold:
                 evict(tree.files)
-            with squeeze(machine, tree.directory) as enter:
+            with limited_to(machine, tree.directory) as enter:
                 subprocess.run(
                     self.wrap(path, tree.command(jobs), limit_s),
                     cwd=tree.directory,

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from advice.build import CORES, Build, Setting
 from host_load import host_cpu_s, is_busy
-from squeeze import Machine, evict, squeeze
+from limits import Machine, evict, limited_to
 from users import NOBODY
 from workloads import BENCH, PATH, made_once
 
@@ -175,7 +175,7 @@ class Tree:
         spare_cores: float = 0,
         limit_s: float = TIMEOUT_S,
     ) -> Timing:
-        with squeeze(machine, self.directory) as enter, self.log.open("w") as log:
+        with limited_to(machine, self.directory) as enter, self.log.open("w") as log:
             host_before_s, started = host_cpu_s(), time.perf_counter()
             process = subprocess.Popen(
                 ["timeout", f"{limit_s:.1f}", *words],

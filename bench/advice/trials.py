@@ -10,7 +10,7 @@ from typing import Any
 from advice.build import CORES, Build, Setting
 from advice.store import NotMeasured, Recording, Store
 from advice.tree import Timing
-from squeeze import MIB
+from limits import MIB
 from workloads import LINUX
 
 GAIN_TOLERANCE = 0.10

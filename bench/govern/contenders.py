@@ -13,7 +13,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from squeeze import CGROUP_ROOT, MIB, Machine, is_v2, squeeze
+from limits import CGROUP_ROOT, MIB, Machine, is_v2, limited_to
 from workloads import PATH
 
 CORES = len(os.sched_getaffinity(0))
@@ -57,11 +57,11 @@ class Build:
         command: Sequence[str],
         variables: Mapping[str, str] = {},
         descriptors: Sequence[int] = (),
-        tend: Callable[[int], None] | None = None,
+        on_poll: Callable[[int], None] | None = None,
     ) -> Seconds:
         self.clean()
         kills = oom_kills()
-        with squeeze(Machine(memory_mib=self.memory_mib), self.directory) as enter:
+        with limited_to(Machine(memory_mib=self.memory_mib), self.directory) as enter:
             started = time.perf_counter()
             process = subprocess.Popen(
                 command,
@@ -72,8 +72,8 @@ class Build:
                 pass_fds=descriptors,
                 preexec_fn=enter,
             )
-            while tend and process.poll() is None:
-                tend(process.pid)
+            while on_poll and process.poll() is None:
+                on_poll(process.pid)
             status = process.wait()
             wall_s = time.perf_counter() - started
         if status != 0 and oom_kills() == kills:
@@ -102,7 +102,7 @@ class Build:
         own_reader = os.open(f"/proc/self/fd/{reader}", os.O_RDONLY | os.O_NONBLOCK)
         given = 0
 
-        def tend(pid: int) -> None:
+        def adjust_tokens(pid: int) -> None:
             nonlocal given
             time.sleep(TOKEN_INTERVAL_S)
             used = anonymous_bytes(pid) / (self.memory_mib * MIB) if self.memory_mib else 0
@@ -114,7 +114,7 @@ class Build:
 
         try:
             flags = {"MAKEFLAGS": f" -j{self.slots} --jobserver-auth={reader},{writer}"}
-            return self.run(self.tool, flags, (reader, writer), tend)
+            return self.run(self.tool, flags, (reader, writer), adjust_tokens)
         finally:
             for descriptor in reader, writer, own_reader:
                 os.close(descriptor)

@@ -93,7 +93,7 @@ def remove_cgroup(group: Path) -> None:
 
 
 @contextlib.contextmanager
-def squeeze(
+def limited_to(
     machine: Machine, directory: Path, preload: Sequence[Path] = ()
 ) -> Iterator[Callable[[], None]]:
     """Yields a `preexec_fn` that enters the machine. Throttles act on the disk of `directory`.
@@ -111,7 +111,7 @@ def squeeze(
     def impose(limits: Machine) -> None:
         for controller, name, value in settings(limits, directory):
             if controller not in groups:
-                group = Path(tempfile.mkdtemp(prefix="squeeze-", dir=own_cgroup(controller)))
+                group = Path(tempfile.mkdtemp(prefix="bench-", dir=own_cgroup(controller)))
                 cleanup.callback(remove_cgroup, group)
                 group.chmod(0o755)
                 groups[controller] = group
@@ -149,7 +149,7 @@ def main() -> int:
     options = parser.parse_args()
     evict(options.cold)
     machine = Machine(**{field.name: getattr(options, field.name) for field in fields(Machine)})
-    with squeeze(machine, Path.cwd()) as enter:
+    with limited_to(machine, Path.cwd()) as enter:
         return subprocess.run(options.command, preexec_fn=enter, check=False).returncode
 
 
