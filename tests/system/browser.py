@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 
 import pytest
 from harness import TIMEOUT_S
-from hostile import need
+from skips import need
 
 ENTER, ESCAPE, RIGHT = "\ue007", "\ue00c", "\ue014"
 

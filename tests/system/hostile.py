@@ -1,8 +1,5 @@
 """A small real build whose names would do harm if any format took them for anything but text."""
 
-import shutil
-
-import pytest
 from harness import Workspace
 
 NAMES = ["<script>alert(1)<x>.c", "=cmd.c", "a|b.c", 'q"u,o\\te.c', "esc\x1b[31m\u202e.c", "nl\n.c"]
@@ -18,12 +15,6 @@ lib/slow.o:
 odd:
 \tcd ./=* && for source in *.c; do cc -c "./$$source"; done
 """
-
-
-def need(*programs):
-    for program in programs:
-        if shutil.which(program) is None:
-            pytest.skip(f"needs {program}")
 
 
 def hostile_build(programs):

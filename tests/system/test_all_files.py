@@ -9,6 +9,7 @@ import sys
 import pytest
 from file_uses import RAN, READ, RENAMED, WROTE, paths, uses
 from harness import ROOT, Workspace
+from skips import need_mount_namespace
 
 ONLY_BPF = pytest.mark.parametrize("work", ["bpf"], indirect=True)
 
@@ -103,8 +104,7 @@ def test_a_file_has_one_path_through_a_linked_directory(work):
 
 
 def test_paths_are_those_of_the_process_in_its_own_root_and_mounts(work):
-    if work.run("unshare", "-m", "true", check=False).returncode != 0:
-        pytest.skip("needs a mount namespace")
+    need_mount_namespace(work)
     work.write("root/build/other", "")
     script = "import os; os.chroot('root'); open('/build/x', 'w'); os.rename('/build/x', '/y')"
     work.write("jail.py", f"{script}; print(flush=True)")

@@ -13,6 +13,7 @@ from file_uses import WROTE, paths
 from harness import BUILD, NOBODY, TIMEOUT_S, Workspace, invocations_of
 from processes import eventually
 from pytest import approx
+from skips import need_to_run, need_tools
 
 # LeakSanitizer cannot run in a process that has file capabilities.
 pytestmark = [pytest.mark.slow, pytest.mark.alone]
@@ -111,8 +112,7 @@ def test_the_helper_stops_telling_of_a_process_that_makes_itself_private(helped)
 
 
 def test_the_helper_tells_of_a_user_namespace_that_the_caller_made(helped):
-    if helped.run("unshare", "-r", "true", check=False).returncode != 0:
-        pytest.skip("needs unprivileged user namespaces")
+    need_to_run(helped, "unshare", "-r", "true")
     helped.profile("unshare", "-r", "touch", "a")
     assert paths(helped, WROTE) == {"a"}
 
@@ -173,8 +173,7 @@ def test_a_helper_of_another_version_gives_way_to_ptrace(helped):
 
 def test_only_the_helper_calls_bpf(helped):
     """Before Linux 5.19, kernel.unprivileged_bpf_disabled forbids every such call."""
-    if shutil.which("strace") is None:
-        pytest.skip("needs strace")
+    need_tools(helped, "strace")
     trace = ["strace", "-fqq", "-o", "trace", "-e", "trace=bpf,execve", "-u", "nobody"]
     helped.method = "bpf"
     helped.run(*trace, *helped.wrap("true"), user=0)

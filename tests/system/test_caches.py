@@ -2,11 +2,10 @@
 
 import json
 import os
-import shutil
 import socket
 
-import pytest
 from file_uses import READ, paths
+from skips import need_tools
 
 
 def compiles_of(report):
@@ -18,8 +17,7 @@ def compiles_of(report):
 
 
 def prepare(work, cache):
-    if shutil.which(cache) is None:
-        pytest.skip(f"{cache} is not installed")
+    need_tools(work, cache)
     for name in "abc":
         work.write(f"{name}.c", f"int {name};\n")
     work.write("bad.c", "int bad = ;\n")

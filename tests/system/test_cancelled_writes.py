@@ -5,7 +5,7 @@ import os
 import pytest
 from harness import MIB, invocations_of
 from pytest import approx
-from test_known_answers import need_a_disk
+from skips import need_a_disk
 
 
 def dd(name, mib, *options):

@@ -7,6 +7,7 @@ import pytest
 from harness import MIB, Workspace, invocations_of
 from processes import in_pid_namespace
 from pytest import approx
+from skips import need_to_run
 
 BARE_EXIT = {
     "-m64": 'void _start(void) { __asm__("mov $60, %eax; mov $5, %edi; syscall"); }',
@@ -16,11 +17,6 @@ BARE_EXIT = {
 
 def commands(work):
     return [row[0] for row in work.query("SELECT command FROM command_line ORDER BY process")]
-
-
-def need(work, *command):
-    if shutil.which(command[0]) is None or work.run(*command, check=False).returncode != 0:
-        pytest.skip(f"cannot run {' '.join(command)}")
 
 
 def test_a_long_process_is_seen_by_every_method(every):
@@ -44,7 +40,7 @@ def test_sampling_shows_what_it_missed_as_unattributed(programs):
 
 
 def test_the_count_of_processes_agrees_with_strace(exact):
-    need(exact, "strace", "-o", "/dev/null", "true")
+    need_to_run(exact, "strace", "-o", "/dev/null", "true")
     exact.write("a.c", "int main(void) { return 0; }")
     script = "cc -c a.c && cc a.o && (./a.out | cat & wait) && echo `known thread 2 sleep 1`"
     exact.run("strace", "-f", "-e", "exit_group", "-o", "log", "sh", "-c", script)
@@ -55,7 +51,8 @@ def test_the_count_of_processes_agrees_with_strace(exact):
 @pytest.mark.parametrize("width", BARE_EXIT)
 def test_static_and_32_bit_programs_are_counted(exact, width):
     exact.write("bare.c", BARE_EXIT[width])
-    need(exact, "sh", "-c", f"cc {width} -static -nostdlib -o bare bare.c && ./bare; [ $? = 5 ]")
+    script = f"cc {width} -static -nostdlib -o bare bare.c && ./bare; [ $? = 5 ]"
+    need_to_run(exact, "sh", "-c", script)
     exact.run(*exact.wrap("sh", "-c", "./bare one; true"))
     assert commands(exact)[1:] == ["./bare one"]
     assert exact.query("SELECT wait_status FROM exit WHERE process = 1") == [(5 << 8,)]
@@ -89,7 +86,7 @@ def test_a_pid_namespace_with_the_outer_proc_is_seen_like_any_other(every):
 def test_a_reused_pid_is_a_new_process(exact):
     again = "echo 99 >/proc/sys/kernel/ns_last_pid"
     unshare = ["unshare", "--pid", "--fork", "--mount-proc"]
-    need(exact, *unshare, "sh", "-c", again)
+    need_to_run(exact, *unshare, "sh", "-c", again)
     # A thread of the recorder may take the pid first, so the build tells which ones it got.
     script = f"for n in $(seq 20); do {again}; sh -c 'echo $$ $0 >>pids' $n; done"
     exact.run(*unshare, *exact.wrap("sh", "-c", script))
@@ -103,7 +100,7 @@ def test_a_reused_pid_is_a_new_process(exact):
 
 def test_a_shifted_monotonic_clock_changes_no_time(exact):
     unshare = ["unshare", "--time", "--monotonic", "86400", "--fork"]
-    need(exact, *unshare, "true")
+    need_to_run(exact, *unshare, "true")
     exact.run(*unshare, *exact.wrap("sh", "-c", "sleep 0.2; sleep 0.2; :"))
     first, second = invocations_of(exact.report(), "sleep")
     assert first["wall_s"] >= 0.2 and second["start_s"] >= first["start_s"] + 0.2

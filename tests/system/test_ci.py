@@ -9,7 +9,7 @@ from collections import defaultdict
 
 import pytest
 from harness import BUILD, ROOT, Workspace
-from hostile import need
+from skips import need
 
 yaml = pytest.importorskip("yaml")
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())

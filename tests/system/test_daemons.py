@@ -2,12 +2,12 @@
 
 import contextlib
 import os
-import shutil
 import socket
 from pathlib import Path
 
 import pytest
 from harness import NOBODY, Workspace, invocations_of
+from skips import need_tools
 
 TICK_S = 1 / os.sysconf("SC_CLK_TCK")
 SLOW_SOURCE = "".join(
@@ -214,8 +214,7 @@ def test_attach_refuses_more_daemons_than_a_recording_holds(work):
 
 
 def test_two_builds_on_one_sccache_each_get_their_own_compiles(both):
-    if shutil.which("sccache") is None:
-        pytest.skip("sccache is not installed")
+    need_tools(both, "sccache")
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         both.env["SCCACHE_SERVER_PORT"] = str(free.getsockname()[1])

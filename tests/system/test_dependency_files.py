@@ -2,11 +2,11 @@
 
 import os
 import shutil
-import subprocess
 
 import pytest
 from file_uses import READ, WROTE, paths, uses
 from harness import Workspace
+from skips import need, need_root_and_mount_namespace, need_tools
 
 SOURCE = '#include "a b#$.h"\nint main(void) { return 0; }\n'
 INPUTS = {"a.c", "a b#$.h"}
@@ -23,9 +23,7 @@ def traced(programs):
 
 
 def record(work, script, *options):
-    for word in set(script.split()) & {"clang", "ccache", "ninja", "rustc", "gfortran", "ld.lld"}:
-        if shutil.which(word, path=work.env["PATH"]) is None:
-            pytest.skip(f"{word} is not installed")
+    need_tools(work, *set(script.split()) & {"clang", "ccache", "ninja"})
     work.run(*work.wrap("sh", "-c", script, options=("-q", *options)))
 
 
@@ -88,11 +86,12 @@ def test_a_linker_lists_its_libraries(traced):
 def test_a_module_links_its_importer_to_its_maker(traced):
     traced.write("m.cc", "export module m;\n")
     traced.write("use.cc", "import m;\n")
+    need("g++")
     compiler = shutil.which("g++")
-    probe = traced.run(compiler, "-std=c++20", "-fmodules", "-c", "m.cc", check=False)
+    probe = traced.run(compiler, "-std=c++23", "-fmodules", "-c", "m.cc", check=False)
     if probe.returncode != 0:
         pytest.skip("g++ has no modules")
-    record(traced, f"for f in m use; do {compiler} -std=c++20 -fmodules -MMD -c $f.cc; done")
+    record(traced, f"for f in m use; do {compiler} -std=c++23 -fmodules -MMD -c $f.cc; done")
     assert paths(traced, READ) == {"m.cc", "use.cc", "gcm.cache/m.gcm"}
     assert paths(traced, WROTE) == {"m.o", "use.o", "gcm.cache/m.gcm"}
 
@@ -145,8 +144,7 @@ def test_a_parent_folder_is_found_through_a_link(traced):
 
 
 def test_a_private_mount_has_its_own_files_and_can_be_unmounted_at_once(programs):
-    if os.geteuid() != 0 or subprocess.run(["unshare", "--mount", "true"]).returncode != 0:
-        pytest.skip("needs root, and mount namespaces")
+    need_root_and_mount_namespace()
     with Workspace(programs, method="ptrace") as work:
         work.require_method()
         work.write("m/a.c", "the one outside")

@@ -16,7 +16,8 @@ import pytest
 from browser import chromium
 from harness import ROOT, TIMEOUT_S, Workspace, invocations_of
 from holds import record_paused_sleep
-from hostile import FOLDER, LABEL, NAMES, export, hostile_build, need
+from hostile import FOLDER, LABEL, NAMES, export, hostile_build
+from skips import need
 
 
 @pytest.fixture(scope="module")

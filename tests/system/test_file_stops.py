@@ -8,6 +8,7 @@ import pytest
 from file_uses import READ, paths
 from harness import Workspace
 from processes import eventually, job
+from skips import need_mount_namespace
 
 ALL = ("-q", "--files", "all")
 
@@ -47,8 +48,7 @@ def test_a_build_can_compile_on_a_file_system_that_it_serves(programs, files):
     with Workspace(programs, method="ptrace") as work:
         work.require_method()
         work.write("real/a.c", "int main(void) { return 0; }\n")
-        if work.run("unshare", "--mount", "true", check=False).returncode != 0:
-            pytest.skip("needs mount namespaces")
+        need_mount_namespace(work)
         script = "mkdir m; bindfs real m; cd m; gcc -MD a.c -o a; ./a; cd ..; umount m"
         work.run(*work.wrap("unshare", "--mount", "sh", "-ec", script, options=("--files", files)))
         assert "m/a.c" in paths(work, READ)

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from harness import NOBODY, ROOT, invocations_of
+from skips import need_to_attach_to_siblings, need_tools
 
 LEAK = """#include <stdlib.h>
 void *volatile lost;
@@ -110,6 +111,7 @@ def test_a_child_can_be_reaped_as_soon_as_its_pidfd_is_readable(exact):
 
 
 def test_strace_follows_its_own_children(every):
+    need_tools(every, "strace")
     run = every.run(*every.wrap("sh", "-c", "strace -fe execve sh -c '/bin/true; exit 3'; echo $?"))
     assert run.stdout == "3\n"
     assert 'execve("/bin/true"' in run.stderr
@@ -117,6 +119,7 @@ def test_strace_follows_its_own_children(every):
 
 @pytest.mark.slow
 def test_gdb_runs_a_program(exact):
+    need_tools(exact, "gdb")
     run = exact.run(*exact.wrap("gdb", "-nx", "-batch", "-ex", "run", "/bin/false"), check=False)
     assert "exited with code 01" in run.stdout
 
@@ -131,8 +134,8 @@ def test_gdb_runs_a_program(exact):
     ],
 )
 def test_a_debugger_attaches_to_a_sibling(exact, debugger, proof):
-    if exact.run("grep", "-s", "[1-9]", "/proc/sys/kernel/yama/ptrace_scope", check=False).stdout:
-        pytest.skip("Yama forbids attaching to a sibling")
+    need_tools(exact, debugger.split()[0])
+    need_to_attach_to_siblings(exact)
     sibling = "touch up; until grep -Eqs '^Name:.(strace|gdb)' /proc/$tracer/status; do sleep .01;"
     sibling += " tracer=$(sed -n 's/^TracerPid:.//p' /proc/$$/status); done"
     exact.write("sibling", sibling)

@@ -6,8 +6,9 @@ import shlex
 import pytest
 from browser import ENTER, ESCAPE, RIGHT
 from harness import invocations_of
-from hostile import FOLDER, NAMES, export, hostile_build, need
+from hostile import FOLDER, NAMES, export, hostile_build
 from sketches import sketch_usual_build
+from skips import need
 
 
 @pytest.fixture(scope="module")

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from harness import Workspace
 from processes import job, proceed, stopped
+from skips import need_root_and_mount_namespace, need_tools
 
 # It opens its last argument and declares that, and lasts long enough to be sampled.
 SLOW_COMPILER = 'for f; do :; done; : <$f; sleep {}; echo "a.o: $f" >a.d; touch a.o'
@@ -27,11 +28,6 @@ def add_slow_compiler(work, seconds):
     shutil.copy("/bin/sh", work.path / "gcc")
     work.write("compile", SLOW_COMPILER.format(seconds))
     return "./gcc compile -MD -MF a.d -o a.o -c"
-
-
-def require_namespaces():
-    if os.geteuid() != 0 or subprocess.run(["unshare", "--mount", "true"]).returncode != 0:
-        pytest.skip("needs root, and mount namespaces")
 
 
 def test_a_digest_tells_an_edit_from_a_touch(every):
@@ -80,8 +76,7 @@ def test_a_file_that_changed_before_it_could_be_read_has_no_row(programs, change
 def test_system_headers_that_mmd_omits_are_followed(programs, compiler):
     with Workspace(programs, method="ptrace", unprivileged=True) as work:
         work.require_method()
-        if shutil.which(compiler, path=work.env["PATH"]) is None:
-            pytest.skip(f"{compiler} is not installed")
+        need_tools(work, compiler)
         work.write("a.c", "#include <lib/a.h>\n#if X\n#include <../key.h>\n#endif\n")
         work.write("sys/lib/a.h", '#include "b.h"\n#include <stddef.h>\n#include <errno.h>\n')
         work.write("sys/lib/b.h", "#ifdef _WIN32\n#include <lib/c.h>\n#endif\n")
@@ -113,7 +108,7 @@ def test_clangs_traces_are_summed_and_old_ones_left(exact):
 
 @pytest.mark.parametrize("method", ["bpf", "ptrace"])
 def test_an_input_on_a_private_mount_is_read_and_the_mount_stays_free(programs, method):
-    require_namespaces()
+    need_root_and_mount_namespace()
     with Workspace(programs, method=method) as work:
         work.require_method()
         work.write("m/a.c", "outside")
@@ -124,7 +119,7 @@ def test_an_input_on_a_private_mount_is_read_and_the_mount_stays_free(programs, 
 
 
 def test_a_mount_that_the_build_made_is_left_alone_once_its_compile_has_ended(programs):
-    require_namespaces()
+    need_root_and_mount_namespace()
     with Workspace(programs, method="bpf") as work:
         work.require_method()
         work.write("m/outside", "")
@@ -141,7 +136,7 @@ def test_a_mount_that_the_build_made_is_left_alone_once_its_compile_has_ended(pr
 
 
 def test_root_reads_no_input_that_the_step_could_not(programs):
-    require_namespaces()
+    need_root_and_mount_namespace()
     with Workspace(programs, method="ptrace") as work:
         work.require_method()
         work.top.chmod(0o755)

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 from harness import BUILD, ROOT
-from hostile import need
+from skips import need
 
 SUBCOMMANDS = "report headers why predict compare check trend list doctor".split()
 PACKAGING = ROOT / "packaging"

@@ -6,6 +6,7 @@ import shutil
 import pytest
 from harness import MIB, invocations_of
 from pytest import approx
+from skips import need_a_disk
 
 pytestmark = pytest.mark.guest
 
@@ -18,12 +19,6 @@ BURN = ["burn", f"{BURN_S * 1000:.0f}"]
 def known(report):
     (invocation,) = invocations_of(report, "known")
     return invocation
-
-
-def need_a_disk(work):
-    kind = work.run("stat", "-f", "-c", "%T", ".").stdout.strip()
-    if kind in ("tmpfs", "ramfs", "v9fs"):
-        pytest.skip(f"the scratch folder is on {kind}, which has no storage I/O")
 
 
 def test_cpu_memory_and_writes_are_charged_within_5_percent(exact):

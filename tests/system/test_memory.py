@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import MIB, NOBODY
+from skips import need_a_disk, need_no_swap
 
 MAP_AND_HOLD = """import mmap, sys, time
 with open(sys.argv[1], "r+b") as file:
@@ -94,8 +95,7 @@ def test_a_tmpfs_file_from_one_long_write_is_the_builds(every, tmpfs):
 
 def limited(work, *command):
     """Runs `command` as the workspace's user, in 200 MiB that an outer buildstat sets."""
-    if len(Path("/proc/swaps").read_text().splitlines()) > 1:
-        pytest.skip("with swap, nothing is killed")
+    need_no_swap()
     outer = ["buildstat", "-q", "--capture", "sample", "-o", work.top / "outer", "--memory", "200M"]
     user = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
     own = {"user": None, "group": None, "extra_groups": None}
@@ -137,8 +137,7 @@ def test_the_j_that_is_advised_after_a_kill_works(exact):
 
 
 def test_a_cgroup_full_of_cache_is_not_blamed_for_a_kill_by_hand(work):
-    if work.run("stat", "-f", "-c%T", ".").stdout.strip() == "tmpfs":
-        pytest.skip("files on tmpfs are memory")
+    need_a_disk(work)
     # The recorder is among them.
     siblings = "$(tr ' ' '\\n' </proc/$PPID/task/$PPID/children | grep -vx $$)"
     script = f"{fill('big', 300)}; known burn 1000; kill -KILL {siblings} $$"

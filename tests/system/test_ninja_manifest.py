@@ -7,6 +7,7 @@ import shutil
 import pytest
 from file_uses import READ, WROTE, paths
 from harness import Workspace
+from skips import need_mount_namespace
 
 pytestmark = pytest.mark.skipif(shutil.which("ninja") is None, reason="ninja is not installed")
 
@@ -104,8 +105,7 @@ def test_a_sampled_compile_s_headers_come_from_the_log(programs):
 
 
 def test_the_manifest_is_the_one_in_ninja_s_own_mount_namespace(exact):
-    if exact.run("unshare", "--mount", "true", check=False).returncode != 0:
-        pytest.skip("needs root, and mount namespaces")
+    need_mount_namespace(exact)
     nap = "rule nap\n  command = sleep 0.5\n"
     exact.write("out/build.ninja", nap + "build outer: nap\n")
     exact.write("hidden/build.ninja", nap + "build inner: nap\n")

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from harness import Workspace
+from skips import need_root_and_mount_namespace
 
 # Stands for any tool. It lasts long enough to be sampled, unless its first argument is "quick".
 TOOL = """
@@ -25,8 +26,7 @@ def tool(programs):
 @pytest.fixture(params=["bpf", "ptrace", "sample"])
 def jail(request, programs, tool):
     """A workspace with a root directory `jail`, whose files have namesakes outside it."""
-    if os.geteuid() != 0 or subprocess.run(["unshare", "--mount", "true"]).returncode != 0:
-        pytest.skip("needs root, and mount namespaces")
+    need_root_and_mount_namespace()
     with Workspace(programs, method=request.param) as work:
         work.require_method()
         work.write("a.rsp", "outer-words")

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import pytest
 from harness import MIB
+from skips import need_a_disk, need_no_swap
 
 pytestmark = pytest.mark.alone
 
@@ -43,8 +44,7 @@ def test_memory_that_forks_do_not_share_adds_up(every):
 
 
 def test_written_files_are_not_memory_that_the_build_needs(work):
-    if work.run("stat", "-f", "-c%T", ".").stdout.strip() == "tmpfs":
-        pytest.skip("files on tmpfs are memory")
+    need_a_disk(work)
     report = work.profile("dd", "if=/dev/zero", "of=big", "bs=1M", "count=200")
     assert report["totals"]["peak_memory_bytes"] < 10 * MIB
 
@@ -107,9 +107,7 @@ def test_the_host_is_described(work):
 
 
 def test_what_the_oom_killer_took_is_named_though_the_build_failed(work):
-    with open("/proc/swaps") as swaps:
-        if len(swaps.readlines()) > 1:
-            pytest.skip("with swap, the process may live")
+    need_no_swap()
     work.write("Makefile", "all:\n\tknown touch 40 sleep 300 touch 200\n")
     run = work.run(*work.wrap("make", options=["-q", "--memory", "100M"]), check=False)
     if run.returncode == 125:

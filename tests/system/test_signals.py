@@ -17,6 +17,7 @@ from processes import (
     state_of,
     status_of,
 )
+from skips import need_tools
 
 CTRL_C, CTRL_Z = "\x03", "\x1a"
 
@@ -153,6 +154,7 @@ os.kill(child, signal.SIGKILL)"""
 
 
 def test_a_queued_signal_keeps_its_value(work):
+    need_tools(work, "strace")
     work.method = "sample"
     command = work.wrap("strace", "-De", "trace=none", "sh", "-c", "echo up; exec sleep 600")
     with job(work, *command) as build:

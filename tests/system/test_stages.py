@@ -7,14 +7,13 @@ from collections import Counter
 import projects
 import pytest
 from harness import ROOT, invocations_of
+from skips import need, need_tools
 
 COMPONENTS = {"core compile", "net compile", "app compile"}
 
 
 def build(work, files, script, needs=()):
-    for tool in needs:
-        if not shutil.which(tool, path=work.env["PATH"]):
-            pytest.skip(f"{tool} is not installed")
+    need_tools(work, *needs)
     for name, text in files.items():
         work.write(name, text, mode=0o755)
     return work.profile("sh", "-ec", script)
@@ -98,8 +97,7 @@ def test_autotools_with_libtool(work):
 
 def add_toolchain(work, *query):
     """Finds a toolchain that the user may have installed outside /usr."""
-    if not shutil.which(query[0]):
-        pytest.skip(f"{query[0]} is not installed")
+    need(query[0])
     root = subprocess.run(query, capture_output=True, text=True, check=True).stdout.strip()
     work.env["PATH"] = f"{root}/bin:{work.env['PATH']}"
 

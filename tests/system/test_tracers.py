@@ -5,6 +5,7 @@ import os
 import pytest
 from harness import invocations_of
 from processes import in_pid_namespace
+from skips import need_to_attach_to_siblings, need_tools
 
 GO = """package main
 
@@ -55,6 +56,7 @@ def test_python_calls_ptrace_through_ctypes(exact, body, in_file):
 
 
 def test_a_number_among_a_tracers_arguments_is_not_taken_for_its_target(exact):
+    need_tools(exact, "strace")
     names = " ".join(f"-E N{pid}={pid}" for pid in range(1, 20))
     exact.write("Makefile", f"all:\n\tstrace {names} -o trace2.log true\n" + "\t/bin/echo\n" * 50)
     exact.run(*in_pid_namespace(exact, "--mount-proc"), *exact.wrap("make", "-s"))
@@ -64,8 +66,8 @@ def test_a_number_among_a_tracers_arguments_is_not_taken_for_its_target(exact):
 @pytest.mark.slow
 @pytest.mark.parametrize("namespace", [False, True])
 def test_a_debugger_finds_its_target_by_any_means(exact, namespace):
-    if exact.run("grep", "-s", "[1-9]", "/proc/sys/kernel/yama/ptrace_scope", check=False).stdout:
-        pytest.skip("Yama forbids attaching to a sibling")
+    need_tools(exact, "gdb")
+    need_to_attach_to_siblings(exact)
     script = """sleep 600 & echo "attach $!" >commands; sleep 0.05
                 gdb -nx -batch -x commands -ex kill 2>&1; kill $!; /bin/echo"""
     unshare = in_pid_namespace(exact, "--mount-proc") if namespace else []
@@ -75,6 +77,7 @@ def test_a_debugger_finds_its_target_by_any_means(exact, namespace):
 
 
 def test_a_tracer_that_works_for_long_is_let_go_and_counted_once(exact):
+    need_tools(exact, "strace")
     work = "dd if=/dev/zero of=/dev/null bs=1 count=5000 status=none; sleep 0.2"
     script = f"strace -fo /dev/null sh -c '{work}; grep TracerPid /proc/$PPID/status'; true"
     assert exact.run(*exact.wrap("sh", "-c", script)).stdout.split() == ["TracerPid:", "0"]

@@ -8,7 +8,8 @@ import sqlite3
 
 import pytest
 from harness import ROOT
-from hostile import LABEL, hostile_build, need
+from hostile import LABEL, hostile_build
+from skips import need
 
 RUNS, STEP_AT = 10, 6
 
