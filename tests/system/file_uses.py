@@ -4,10 +4,16 @@ import json
 import os
 from collections import namedtuple
 
-READ, RAN, WROTE, RENAMED = range(4)
+READ, RAN, WROTE, RENAMED, NEEDED = range(5)
 
 # `files` gives the size and the time of change of each absolute path.
 Use = namedtuple("Use", "program access is_declared files")
+
+
+def file_rows(runs):
+    """The rowids in `file` that a use names. It has the first and the last of each run."""
+    bounds = json.loads(runs or "[]")
+    return [row for first, last in zip(bounds[::2], bounds[1::2]) for row in range(first, last + 1)]
 
 
 def uses(work):
@@ -25,8 +31,7 @@ def uses(work):
     found = []
     for command, access, is_declared, runs in rows:
         words = "".join(texts[i] for i in json.loads(command or "[]")).split("\x1f")
-        bounds = json.loads(runs or "[]")
-        used = [files[i - 1] for a, b in zip(bounds[::2], bounds[1::2]) for i in range(a, b + 1)]
+        used = [files[row - 1] for row in file_rows(runs)]
         found.append(Use(os.path.basename(words[0]), access, bool(is_declared), dict(used)))
     return found
 

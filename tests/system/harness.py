@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import socket
 import sqlite3
 import subprocess
 import tempfile
@@ -130,3 +131,14 @@ class Workspace:
 
 def invocations_of(report, tool):
     return [invocation for invocation in report["invocations"] if invocation["tool"] == tool]
+
+
+def edit_recording(path, sql):
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        database.executescript(sql)
+
+
+def free_port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]

@@ -5,8 +5,7 @@ import json
 import re
 
 import pytest
-
-MIB = 1 << 20
+from harness import MIB
 
 PRELUDE = r"""
 set -e

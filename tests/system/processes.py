@@ -100,6 +100,16 @@ def job(work, *command, **options):
                         os.kill(pid, signal.SIGKILL)
 
 
+@contextlib.contextmanager
+def background(work, *command, **options):
+    """Runs `command` until the block ends."""
+    with work.start(*command, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
 class Terminal:
     def __init__(self, fd, shell):
         self.fd = fd

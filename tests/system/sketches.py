@@ -6,8 +6,7 @@ import sqlite3
 from types import SimpleNamespace
 
 from bench.enlarge import EVENT_TABLES, add_process
-
-MIB = 1 << 20
+from harness import MIB
 
 
 def ns(seconds):

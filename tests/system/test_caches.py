@@ -2,9 +2,9 @@
 
 import json
 import os
-import socket
 
 from file_uses import READ, paths
+from harness import free_port
 from skips import need_tools
 
 
@@ -91,9 +91,7 @@ def test_why_names_the_header_behind_the_misses_of_a_clean_build(exact):
 
 def test_sccache_is_counted_as_it_counts_itself_where_the_build_started_its_server(every):
     prepare(every, "sccache")
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        every.env["SCCACHE_SERVER_PORT"] = str(free.getsockname()[1])
+    every.env["SCCACHE_SERVER_PORT"] = str(free_port())
     # One client starts the server, because sccache now and then times out where two try to.
     script = """
         sccache gcc -c c.c

@@ -2,10 +2,9 @@
 
 import json
 import shutil
-import sqlite3
 
 import pytest
-from harness import ROOT, Workspace
+from harness import ROOT, Workspace, edit_recording
 
 SOURCE = "int main(void) { return 0; }\n"
 ODD_NAME = "<b>|\x1b[31m.c"
@@ -77,9 +76,8 @@ def test_unrelated_failed_and_incomplete_builds_are_called_so(recorded):
     assert "unrelated" in text.splitlines()[0] and "other.buildstat: the build failed" in text
     growth = ["{regression: {cpu: 10%}}", "other.buildstat", "--baseline", "other.buildstat"]
     assert check(recorded, *growth).returncode == 2
-    database = sqlite3.connect(shutil.copy(recorded.path / "quick.buildstat", recorded.top / "cut"))
-    database.executescript("UPDATE run SET wait_status = NULL")
-    database.close()
+    cut = shutil.copy(recorded.path / "quick.buildstat", recorded.top / "cut")
+    edit_recording(cut, "UPDATE run SET wait_status = NULL")
     assert "incomplete" in recorded.run("buildstat", "compare", "quick.buildstat", "../cut").stdout
     assert check(recorded, "{wall: 1h}", "../cut").returncode == 2
 
@@ -101,9 +99,7 @@ def test_a_folder_of_different_builds_is_not_called_noise(recorded):
     (recorded.top / "mixed").mkdir()
     for name in ("asleep", "other"):
         shutil.copy(recorded.path / f"{name}.buildstat", recorded.top / "mixed")
-    database = sqlite3.connect(recorded.top / "mixed/other.buildstat")
-    database.executescript("UPDATE run SET wait_status = 0")
-    database.close()
+    edit_recording(recorded.top / "mixed/other.buildstat", "UPDATE run SET wait_status = 0")
     text = recorded.run("buildstat", "compare", "quick.buildstat", "../mixed").stdout
     assert text.startswith("B mixes runs of different things")
 

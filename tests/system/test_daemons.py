@@ -2,11 +2,11 @@
 
 import contextlib
 import os
-import socket
 from pathlib import Path
 
 import pytest
-from harness import NOBODY, Workspace, invocations_of
+from harness import NOBODY, Workspace, free_port, invocations_of
+from processes import background
 from skips import need_tools
 
 TICK_S = 1 / os.sysconf("SC_CLK_TCK")
@@ -30,12 +30,9 @@ def serving(work, address="socket", *options, **overrides):
     """Gives the server, which works in another folder, and sets SERVER to its address."""
     address = address if address == "tcp" else work.path / address
     command = ["worker_server", "serve", address, *options]
-    with work.start(*command, cwd="/", **overrides) as server:
-        try:
-            work.env["SERVER"] = server.stdout.readline().strip()
-            yield server
-        finally:
-            server.kill()
+    with background(work, *command, cwd="/", **overrides) as server:
+        work.env["SERVER"] = server.stdout.readline().strip()
+        yield server
 
 
 def tree_cpu_s(pid):
@@ -215,9 +212,7 @@ def test_attach_refuses_more_daemons_than_a_recording_holds(work):
 
 def test_two_builds_on_one_sccache_each_get_their_own_compiles(both):
     need_tools(both, "sccache")
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        both.env["SCCACHE_SERVER_PORT"] = str(free.getsockname()[1])
+    both.env["SCCACHE_SERVER_PORT"] = str(free_port())
     for name in "ours/a", "ours/b", "ours/c", "ours/d", "theirs/private":
         both.write(f"{name}.c", f"int {os.path.basename(name)};\n{SLOW_SOURCE}")
     theirs = "n=0; while [ ! -e done ]; do sccache gcc -O2 -Dint=long -Dprivate=p$((n+=1)) "

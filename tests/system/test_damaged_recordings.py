@@ -7,7 +7,7 @@ import sqlite3
 import struct
 
 import pytest
-from harness import Workspace
+from harness import Workspace, edit_recording
 
 PAGE_BYTES = 4096
 # Takes hours, so a test that lets SQLite compute it runs out of time.
@@ -37,8 +37,7 @@ def sound(programs):
 
 def edited(work, sound, sql):
     path = work.write("edited", sound)
-    with contextlib.closing(sqlite3.connect(path)) as database:
-        database.executescript(sql)
+    edit_recording(path, sql)
     return path.read_bytes()
 
 

@@ -5,7 +5,6 @@ import csv
 import io
 import json
 import re
-import socket
 import subprocess
 import time
 import urllib.parse
@@ -14,9 +13,10 @@ from pathlib import Path
 
 import pytest
 from browser import chromium
-from harness import ROOT, TIMEOUT_S, Workspace, invocations_of
+from harness import ROOT, TIMEOUT_S, Workspace, free_port, invocations_of
 from holds import record_paused_sleep
 from hostile import FOLDER, LABEL, NAMES, export, hostile_build
+from processes import background
 from skips import need
 
 
@@ -143,19 +143,8 @@ def test_openmetrics_has_few_series_for_many_stages(work):
     assert len(walls) == 21 and sum(walls) == pytest.approx(report["totals"]["wall_s"])
 
 
-def free_address():
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        return "%s:%d" % listener.getsockname()
-
-
-@contextlib.contextmanager
 def serving(work, *command):
-    with work.start(*command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
-        try:
-            yield
-        finally:
-            server.kill()
+    return background(work, *command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
 def once_answered(ask):
@@ -172,7 +161,7 @@ def once_answered(ask):
 @pytest.mark.slow
 def test_prometheus_scrapes_it_from_a_pushgateway(build):
     need("prometheus", "prometheus-pushgateway")
-    gateway, server = free_address(), free_address()
+    gateway, server = (f"127.0.0.1:{free_port()}" for _ in range(2))
     scrape = {
         "job_name": "builds",
         "honor_labels": True,

@@ -1,11 +1,9 @@
 """Under any `ulimit`, a subcommand gives its whole answer or says that memory ran out."""
 
-import contextlib
 import os
-import sqlite3
 
 import pytest
-from harness import BUILD, MIB, Workspace
+from harness import BUILD, MIB, Workspace, edit_recording
 
 pytestmark = pytest.mark.skipif(
     b"libasan.so." in (BUILD / "buildstat").read_bytes(), reason="ASan cannot start under a limit"
@@ -29,11 +27,9 @@ MORE_COMPILES = """
 def large(programs):
     with Workspace(programs) as work:
         work.run(*work.wrap("sleep", "0.1"))
-        with contextlib.closing(sqlite3.connect(work.recording)) as database:
-            database.executescript(MORE_COMPILES)
+        edit_recording(work.recording, MORE_COMPILES)
         work.write("whole", work.recording.read_bytes())
-        with contextlib.closing(sqlite3.connect(work.recording)) as database:
-            database.executescript("UPDATE run SET wait_status = NULL")
+        edit_recording(work.recording, "UPDATE run SET wait_status = NULL")
         work.write("cut", work.recording.read_bytes())
         work.write("buildstat.yml", "budget: {wall: 1h, regression: {cpu: 10%}}")
         yield work
@@ -80,10 +76,7 @@ def test_the_answer_is_whole_or_refused(large, use, option):
 def test_a_summary_without_memory_says_so_and_keeps_the_builds_status(large):
     # The build puts a recording with 100 MB of text in the place of its own.
     huge = large.write("huge", (large.path / "whole").read_bytes())
-    with contextlib.closing(sqlite3.connect(huge)) as database:
-        database.executescript(
-            "INSERT INTO fragment SELECT hex(zeroblob(5e6)) FROM fragment LIMIT 10"
-        )
+    edit_recording(huge, "INSERT INTO fragment SELECT hex(zeroblob(5e6)) FROM fragment LIMIT 10")
     script = "until [ -s own ]; do sleep 0.01; done; mv own first; mv huge own; exit 3"
     run = limited(large, "data", 80 * MIB, "-o", "own", "--", "sh", "-c", script)
     assert run.returncode == 3 and "no summary: " in run.stderr and "out of memory" in run.stderr

@@ -1,17 +1,15 @@
 """Each job of a real Ninja is matched to its edge."""
 
-import json
 import os
 import shutil
 
 import pytest
-from file_uses import READ, WROTE, paths
+from file_uses import NEEDED, READ, WROTE, file_rows, paths
 from harness import Workspace
 from skips import need_mount_namespace
 
 pytestmark = pytest.mark.skipif(shutil.which("ninja") is None, reason="ninja is not installed")
 
-NEEDED = 4
 TOUCH = "rule touch\n  command = touch $out\n"
 
 
@@ -27,10 +25,7 @@ def declared(work, *command):
     for process, access, files in work.query(
         "SELECT process, access, files FROM file_use WHERE is_declared"
     ):
-        bounds = json.loads(files or "[]")
-        runs = zip(bounds[::2], bounds[1::2])
-        names = sorted(path_of[i] for first, last in runs for i in range(first, last + 1))
-        uses[process, access] = " ".join(names)
+        uses[process, access] = " ".join(sorted(path_of[row] for row in file_rows(files)))
     return {uses[job, WROTE]: uses[job, access] for job, access in uses if access == NEEDED}
 
 

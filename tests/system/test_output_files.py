@@ -1,11 +1,9 @@
 """-o replaces buildstat's own output, and nothing else."""
 
-import contextlib
 import os
-import sqlite3
 
 import pytest
-from harness import Workspace
+from harness import Workspace, edit_recording
 
 FORMATS = "text", "json", "markdown"
 USES = {
@@ -39,8 +37,7 @@ def folder(programs):
             work.run("buildstat", "-q", "-o", name, "--", "sh", "build.sh", check=False)
         work.run("buildstat", "-q", "-o", "unrelated", "--", "ls")
         cut = work.write("cut", (work.path / "good").read_bytes())
-        with contextlib.closing(sqlite3.connect(cut)) as database:
-            database.executescript("UPDATE run SET wait_status = NULL")
+        edit_recording(cut, "UPDATE run SET wait_status = NULL")
         work.write("kept.yml", "budget: {wall: 1h}")
         work.write("broken.yml", "budget: {wall: 1ms}")
         work.write("several.yml", "budget: {wall: 1ms, cpu: 1h}")

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import Workspace
-from hosts import MIB, Host, OwnCgroupTests
+from harness import MIB, Workspace
+from hosts import Host, OwnCgroupTests
 
 pytestmark = pytest.mark.alone
 

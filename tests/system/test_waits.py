@@ -5,6 +5,7 @@ import json
 
 import pytest
 from harness import invocations_of
+from processes import background
 
 KINDS = ["lock", "pipe", "child", "socket", "timer", "held"]
 
@@ -21,11 +22,8 @@ def waits_of(work):
 @contextlib.contextmanager
 def outside_server(work):
     """Gives its addresses."""
-    with work.start("sleepers", "serve", "private.socket") as server:
-        try:
-            yield {"tcp": server.stdout.readline().strip(), "unix": "private.socket"}
-        finally:
-            server.kill()
+    with background(work, "sleepers", "serve", "private.socket") as server:
+        yield {"tcp": server.stdout.readline().strip(), "unix": "private.socket"}
 
 
 def test_each_wait_is_recorded_with_its_peer(every):
