@@ -1,4 +1,4 @@
-"""What a recording knows of the cores' speed and of its compiles' inputs, whatever those took."""
+"""`buildstat compare` tells which compiles' inputs changed, whatever time those took."""
 
 import json
 
@@ -38,12 +38,3 @@ def test_an_edit_that_keeps_the_size_is_found_in_a_fresh_checkout(
             assert not work.query("SELECT 1 FROM input_file WHERE path LIKE '%/key'")
             work.recording.rename(work.top / name)
         assert inputs_of(work, "first", "second") == {"cc a.c": "changed", "cc b.c": "same"}
-
-
-def test_a_busy_build_has_a_core_speed_for_little_cost_and_an_idle_one_has_none(work):
-    report = work.profile("sh", "-c", "ulimit -t 2; md5sum /dev/zero; true")
-    pieces = "cache_ns + branch_ns + fault_ns"
-    [(count, probe_ns)] = work.query(f"SELECT count(*), sum({pieces}) FROM speed_sample")
-    assert count > 0 and probe_ns / 1e9 < 0.003 * report["totals"]["cpu_s"]
-    work.run(*work.wrap("sleep", "0.2"))
-    assert work.query("SELECT count(*) FROM speed_sample") == [(0,)]

@@ -205,22 +205,3 @@ def test_the_gitlab_job_keeps_a_history_and_reports_a_failed_build(work):
         assert (work.path / build["artifacts"]["reports"]["metrics"]).exists()
     kept = json.loads(work.run("buildstat", "trend", *build["cache"]["paths"], "-f", "json").stdout)
     assert [run["labels"]["commit"] for run in kept["runs"]] == ["commit1", "commit2"]
-
-
-def test_the_recordings_of_steps_are_one_build(work):
-    work.write("lib/a.c", "int a;\n")
-    steps = {"configure": "uname", "build": "cc -c lib/a.c -o lib/a.o", "test": "false"}
-    for name, command in steps.items():
-        work.run("buildstat", "-q", "-o", f"{name}.buildstat", "--", *command.split(), check=False)
-    files = [f"{name}.buildstat" for name in steps]
-
-    def report(*arguments):
-        return work.run("buildstat", "report", *arguments).stdout
-
-    whole, *parts = (json.loads(report(*each, "-f", "json")) for each in [files, *zip(files)])
-    assert list(dict.fromkeys(stage["path"][0] for stage in whole["stages"])) == list(steps)
-    assert whole["exit"]["code"] == 1
-    for key in "wall_s", "cpu_s", "write_bytes":
-        assert whole["totals"][key] == pytest.approx(sum(part["totals"][key] for part in parts))
-    for format in "text", "markdown", "html", "csv", "trace", "openmetrics":
-        assert "configure" in report(*files, "-f", format)

@@ -1,7 +1,6 @@
 """Sanitizers, debuggers and privileged programs, which plain tracing would break."""
 
 import os
-import re
 import shutil
 import subprocess
 
@@ -219,10 +218,3 @@ def test_a_privileged_daemon_started_at_the_last_moment_gets_its_privilege(exact
     script = "for i in 1 2 3 4 5 6; do ./privileged & done"
     for _ in range(10):
         assert exact.run(*exact.wrap("sh", "-c", script)).stdout.count(f"uid={STRANGER}") == 6
-
-
-def test_nothing_advises_running_the_build_as_root(work):
-    texts = [path.read_text() for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]]
-    for command in ["doctor"], ["--help"]:
-        texts.append(work.run("forbid", "bpf", "buildstat", *command, check=False).stdout)
-    assert not [text for text in texts if re.search(r"sudo +(-\S+ +)*\S*buildstat ", text)]

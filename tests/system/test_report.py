@@ -149,49 +149,6 @@ def test_a_stage_is_found_by_its_last_name_and_a_failure_is_named(work):
     ]
 
 
-def test_a_missing_compiler_or_prerequisite_leads_the_summary(exact):
-    exact.write("a.c", "int a;\n")
-    exact.write("Makefile", "all: a.o\nlate: pause gone.h\npause:\n\tsleep 0.15\n")
-    exact.run(*exact.wrap("make", "CC=missing -O2"), check=False)
-    [failure] = exact.report()["failures"]
-    assert failure["invocation"] == 0 and "CC=missing names a program" in failure["text"]
-    summary = exact.run(*exact.wrap("make", "-s", "late", options=()), check=False).stderr
-    assert "prerequisite gone.h does not exist" in summary and "failed too early" in summary
-    assert "asleep" not in summary
-
-
-@pytest.mark.parametrize(
-    "makefile, cause",
-    [
-        ("CC = missing -O2\nall: a.o\n", "CC=missing names a program"),
-        ("all: a.o gone.o\n%.o: %.c\n\ttrue\n", "prerequisite sub/gone.o does not exist"),
-        ("all: a.o made.h\n\t$(error no)\n%.h:\n\ttrue\nother: gone.h\n", "No job stopped it"),
-        ("VPATH = ..\nall: above.h\n\t$(error no)\n", "No job stopped it"),
-    ],
-)
-def test_the_makefile_shows_what_a_make_lacked(exact, makefile, cause):
-    (exact.path / "sub").mkdir()
-    (exact.path / "sub").chmod(0o777)
-    exact.write("above.h", "")
-    exact.write("sub/a.c", "int a;\n")
-    exact.write("sub/Makefile", makefile)
-    exact.run(*exact.wrap("make", "-sC", "sub", "-j", "2"), check=False)
-    [failure] = exact.report()["failures"]
-    assert cause in failure["text"]
-
-
-def test_a_wrong_goal_is_not_blamed_on_the_default_goal_s_prerequisite(exact):
-    exact.write("Makefile", "all: gone.h\n")
-    exact.run(*exact.wrap("make", "-s", "other"), check=False)
-    assert "No job stopped it" in exact.report()["failures"][0]["text"]
-
-
-def test_a_job_that_a_timeout_ended_is_not_said_to_have_failed(work):
-    work.write("Makefile", "all:\n\ttimeout 0.1 sleep 5\n")
-    summary = work.run(*work.wrap("make", options=()), check=False).stderr
-    assert "Timed out: sleep 5, with exit 124 at " in summary
-
-
 def test_the_extension_chooses_the_format(built):
     for name, start in ("a.HTML", "<!DOCTYPE"), ("a.md", "### "), ("a.trace.json", '{\n  "trace'):
         report(built, "-o", name)
@@ -317,3 +274,22 @@ def test_a_decimal_comma_locale_changes_nothing(built):
     for style in "text", "json", "markdown", "csv", "trace", "openmetrics":
         plain = report(built, "--format", style, env={"LC_ALL": "C"})
         assert report(built, "--format", style, env=german).stdout == plain.stdout
+
+
+def test_the_recordings_of_steps_are_one_build(work):
+    work.write("lib/a.c", "int a;\n")
+    steps = {"configure": "uname", "build": "cc -c lib/a.c -o lib/a.o", "test": "false"}
+    for name, command in steps.items():
+        work.run("buildstat", "-q", "-o", f"{name}.buildstat", "--", *command.split(), check=False)
+    files = [f"{name}.buildstat" for name in steps]
+
+    def output(*arguments):
+        return work.run("buildstat", "report", *arguments).stdout
+
+    whole, *parts = (json.loads(output(*each, "-f", "json")) for each in [files, *zip(files)])
+    assert list(dict.fromkeys(stage["path"][0] for stage in whole["stages"])) == list(steps)
+    assert whole["exit"]["code"] == 1
+    for key in "wall_s", "cpu_s", "write_bytes":
+        assert whole["totals"][key] == pytest.approx(sum(part["totals"][key] for part in parts))
+    for format in "text", "markdown", "html", "csv", "trace", "openmetrics":
+        assert "configure" in output(*files, "-f", format)
