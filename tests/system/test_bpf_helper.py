@@ -241,7 +241,8 @@ def test_twenty_builds_at_once_all_get_ebpf(helped):
     ]
     for build in builds:
         build.communicate(timeout=TIMEOUT_S)
-    for helped.recording in helped.path.glob("*.buildstat"):
+    for n in range(20):
+        helped.recording = helped.path / f"{n}.buildstat"
         assert helped.query("SELECT method FROM run") == [("bpf",)]
     assert [build.returncode for build in builds] == [0] * 20
 

@@ -22,8 +22,9 @@ MAKEFILE = "all: a b c d\na b c d:\n\t@sh job.sh $@\n"
 MAKE = ["make", "-sj4"]
 
 
-def make_history(work, *command, length_s=60, longest="none"):
-    """The job whose last word is `longest` takes twice as long as the rest."""
+def make_history(work, *command, length_s=60, longest="none", is_named=True):
+    """Returns the governed command line, which has --history if `is_named`. The job whose last word
+    is `longest` takes twice as long as the rest."""
     work.write("job.sh", JOB)
     history = work.top / "history.buildstat"
     work.run("buildstat", "-q", "--capture", "ptrace", "-o", history, "--", *command)
@@ -42,7 +43,8 @@ def make_history(work, *command, length_s=60, longest="none"):
             UPDATE run SET wall_ns = wall_ns + 2 * {length_ns};
             """
         )
-    return work.wrap(*command, options=("-q", "--govern", "--history", history))
+    named = ["--history", history] if is_named else []
+    return work.wrap(*command, options=("-q", "--govern", *named))
 
 
 def log(work):
@@ -192,9 +194,8 @@ def test_pipes_and_tests_are_not_held(work, script):
 
 
 def test_the_directorys_own_recordings_are_the_default_history(work):
-    work.write("Makefile", MAKEFILE)
-    make_history(work, *MAKE)
-    work.run("buildstat", "-q", "--govern", "--", *MAKE)
+    with one_running_and_three_held(work, is_named=False) as (build, _):
+        assert finish(work, build) == 0
     assert sorted(log(work)) == list("abcd")
 
 

@@ -70,7 +70,8 @@ def test_a_view_survives_a_reload_can_be_sent_and_can_be_gone_back_to(visit, usu
 
     page.driver.refresh()
     page.wait(lambda: not page.all("#status"))
-    assert view_of(page) == views.pop() == (last := view_of(page))
+    last = views.pop()
+    assert view_of(page) == last
     for view in reversed(views):
         page.driver.back()
         page.wait(lambda: view_of(page) == view)

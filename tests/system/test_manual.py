@@ -98,5 +98,5 @@ def test_completion_offers_every_subcommand_option_and_choice(work, complete):
 def test_nothing_advises_running_the_build_as_root(work):
     texts = [path.read_text() for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]]
     for command in ["doctor"], ["--help"]:
-        texts.append(work.run("forbid", "bpf", "buildstat", *command, check=False).stdout)
+        texts.append(work.run("forbid", "bpf", "buildstat", *command).stdout)
     assert not [text for text in texts if re.search(r"sudo +(-\S+ +)*\S*buildstat ", text)]

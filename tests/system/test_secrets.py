@@ -66,11 +66,18 @@ def fill(chance, line):
     variable, script = (re.sub(placeholder, credential, text) for text in (variable, script))
     assert drawn, line
     env = dict([variable.split("=", 1)] if variable else [])
-    return env, script, [part for _, parts in drawn.values() for part in parts]
+    secrets = [part for _, parts in drawn.values() for part in parts]
+    # The groups of a serial number are each too short to count, so they count together too.
+    for groups in re.finditer(rf"{placeholder}([.-]{placeholder})+", line):
+        secrets.append(re.sub(placeholder, credential, groups[0]))
+    return env, script, secrets
 
 
 def leaks(secrets, stored):
-    pieces = {text[at : at + LEAK_LENGTH] for text in secrets for at in range(len(text) - 7)}
+    assert max(map(len, secrets)) >= LEAK_LENGTH, "none is long enough to be found"
+    pieces = {
+        text[at : at + LEAK_LENGTH] for text in secrets for at in range(len(text) - LEAK_LENGTH + 1)
+    }
     return sorted(piece for piece in pieces if piece.encode() in stored)
 
 
