@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
-PATIENCE_S = 20
+WAIT_LIMIT_S = 20
 
 
 def eventually(condition, what):
-    deadline = time.monotonic() + PATIENCE_S
+    deadline = time.monotonic() + WAIT_LIMIT_S
     while not (result := condition()):
         assert time.monotonic() < deadline, f"still waiting for {what}"
         time.sleep(0.005)
@@ -122,7 +122,7 @@ class Terminal:
     def expect(self, pattern):
         """Reads up to the pattern, and returns the match. Its string has what came before."""
         while not (match := re.search(pattern, self.unread)):
-            ready, _, _ = select.select([self.fd], [], [], PATIENCE_S)
+            ready, _, _ = select.select([self.fd], [], [], WAIT_LIMIT_S)
             assert ready, f"no {pattern!r} in {self.unread!r}"
             self.unread += os.read(self.fd, 1 << 16).decode(errors="replace")
         self.unread = self.unread[match.end() :]

@@ -13,7 +13,7 @@ def dd(name, mib, *options):
 
 
 def written_mib(work, script, cancelled_mib, earlier=":"):
-    """The total, once the books are seen to balance."""
+    """The build's total, having checked that its stages add up to that."""
     need_a_disk(work)
     os.sync()
     work.run("sh", "-c", earlier)

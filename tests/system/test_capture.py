@@ -1,4 +1,4 @@
-"""Every capture method tells the same true story of the process tree."""
+"""Every capture method records the same, correct process tree."""
 
 import json
 import shutil

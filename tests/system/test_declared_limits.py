@@ -38,7 +38,7 @@ def test_a_load_limit_is_found_in_the_environment_and_in_the_makefile(work):
     assert limits_of(work, "make", "-j4") == [("-l", 7)]
 
 
-def test_cargo_s_config_gives_only_its_number(exact):
+def test_cargos_config_gives_only_its_number(exact):
     exact.write(".cargo/config.toml", '[registry]\nname = "kept-private"\n[build]\njobs = 3\n')
     assert limits_of(exact, *stand_in(exact, "cargo")) == [("build.jobs", 3)]
     assert b"kept-private" not in exact.recording.read_bytes()

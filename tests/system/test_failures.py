@@ -34,7 +34,7 @@ def test_the_makefile_shows_what_a_make_lacked(exact, makefile, cause):
     assert cause in failure["text"]
 
 
-def test_a_wrong_goal_is_not_blamed_on_the_default_goal_s_prerequisite(exact):
+def test_a_wrong_goal_is_not_blamed_on_the_default_goals_prerequisite(exact):
     exact.write("Makefile", "all: gone.h\n")
     exact.run(*exact.wrap("make", "-s", "other"), check=False)
     assert "No job stopped it" in exact.report()["failures"][0]["text"]

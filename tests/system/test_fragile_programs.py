@@ -13,7 +13,7 @@ void *volatile lost;
 int main(void) { for (int i = 0; i < 9; i++) lost = malloc(7); }"""
 TRACE_ME = """#include <sys/ptrace.h>
 int main(void) { return ptrace(PTRACE_TRACEME, 0, 0, 0) != 0; }"""
-WARY = r"""#include <stdio.h>
+LOOK_FOR_TRACER = r"""#include <stdio.h>
 int main(void) {
     char line[256];
     int tracer = -1;
@@ -100,7 +100,7 @@ def test_a_program_can_be_traced_by_its_parent(exact, compiled, flags):
 
 
 def test_a_program_that_looks_for_a_debugger_finds_none(exact, compiled):
-    exact.run(*exact.wrap("sh", "-c", f"{compiled(WARY, 'gcc')}; exit $?"))
+    exact.run(*exact.wrap("sh", "-c", f"{compiled(LOOK_FOR_TRACER, 'gcc')}; exit $?"))
 
 
 def test_a_child_can_be_reaped_as_soon_as_its_pidfd_is_readable(exact):

@@ -85,7 +85,7 @@ def test_a_dyndep_file_adds_to_its_edges(exact):
     assert declared(exact, "ninja") == {"dd": "", "a a.mod": "dd", "b": "a.mod dd"}
 
 
-def test_a_sampled_compile_s_headers_come_from_the_log(programs):
+def test_a_sampled_compiles_headers_come_from_the_log(programs):
     with Workspace(programs, method="sample") as work:
         rule = "rule run\n  command = ./$tool $out $header\n  depfile = $out.d\n  deps = gcc\n"
         edges = "build a: run\n  tool = gcc\n  header = {}\nbuild b: run\n  tool = sign\n"
@@ -99,7 +99,7 @@ def test_a_sampled_compile_s_headers_come_from_the_log(programs):
         assert paths(work, READ) == {"new.h"}
 
 
-def test_the_manifest_is_the_one_in_ninja_s_own_mount_namespace(exact):
+def test_the_manifest_is_the_one_in_ninjas_own_mount_namespace(exact):
     need_mount_namespace(exact)
     nap = "rule nap\n  command = sleep 0.5\n"
     exact.write("out/build.ninja", nap + "build outer: nap\n")

@@ -1,4 +1,5 @@
-"""What cannot be honoured is refused before the build starts, and nothing is lost."""
+"""The options of a recording, and where it is kept. What cannot be honoured is refused before the
+build starts, and nothing is lost."""
 
 import json
 import os
@@ -7,7 +8,7 @@ import stat
 import pytest
 from harness import Workspace
 
-BUILD = ["--", "touch", "ran"]
+COMMAND = ["--", "touch", "ran"]
 
 
 @pytest.fixture
@@ -23,14 +24,14 @@ def kept(work):
 @pytest.mark.parametrize(
     "arguments, status, cause",
     [
-        (["--captur", "bpf", *BUILD], 125, "--captur"),
-        (["--capture", "dtrace", *BUILD], 125, "auto, bpf, ptrace, sample"),
-        (["--label", "runner", *BUILD], 125, "KEY=VALUE"),
-        (["--label", "a=1", "--label", "a=2", *BUILD], 125, "twice"),
-        (["--memory", "lots", *BUILD], 125, "--memory"),
-        (["--cpus", "0", *BUILD], 125, "--cpus"),
-        (["--config", "absent.yml", *BUILD], 125, "absent.yml"),
-        (["--config", "bad.yml", *BUILD], 125, "bad.yml:1"),
+        (["--captur", "bpf", *COMMAND], 125, "--captur"),
+        (["--capture", "dtrace", *COMMAND], 125, "auto, bpf, ptrace, sample"),
+        (["--label", "runner", *COMMAND], 125, "KEY=VALUE"),
+        (["--label", "a=1", "--label", "a=2", *COMMAND], 125, "twice"),
+        (["--memory", "lots", *COMMAND], 125, "--memory"),
+        (["--cpus", "0", *COMMAND], 125, "--cpus"),
+        (["--config", "absent.yml", *COMMAND], 125, "absent.yml"),
+        (["--config", "bad.yml", *COMMAND], 125, "bad.yml:1"),
         (["touch", "ran"], 125, "buildstat -- touch"),
         (["make", "-j8"], 125, "buildstat -- make"),
         (["--label=a=b", "make", "-j8"], 125, "buildstat -- make"),
@@ -66,13 +67,13 @@ def test_a_refused_run_overwrites_nothing(user, arguments, status, cause):
 def test_an_output_that_cannot_be_written_is_refused(user, output, cause):
     makefile = user.write("Makefile", "all:\n")
     (user.path / "link").symlink_to("Makefile")
-    run = user.run("buildstat", "-o", output, *BUILD, check=False)
+    run = user.run("buildstat", "-o", output, *COMMAND, check=False)
     assert run.returncode == 125 and cause in run.stderr
     assert makefile.read_text() == "all:\n" and not (user.path / "ran").exists()
 
 
 def test_a_method_that_is_not_available_is_refused(user):
-    run = user.run("buildstat", "--capture", "bpf", *BUILD, check=False)
+    run = user.run("buildstat", "--capture", "bpf", *COMMAND, check=False)
     assert run.returncode == 125 and "bpf capture is not available" in run.stderr
     assert not (user.path / "ran").exists() and kept(user) == []
 
@@ -85,7 +86,7 @@ def test_a_recording_in_progress_is_not_replaced(user):
 
 def test_a_broken_default_config_costs_one_line(user):
     user.write("buildstat.yml", "stages: 3\n")
-    run = user.run("buildstat", *BUILD)
+    run = user.run("buildstat", *COMMAND)
     assert [line for line in run.stderr.splitlines() if "buildstat.yml" in line] == [
         run.stderr.splitlines()[0]
     ]
