@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 
+# So that pytest reports a skip at the line of the test.
+__tracebackhide__ = True
+
 
 def need(*programs, path=None):
     for program in programs:
