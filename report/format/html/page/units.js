@@ -54,8 +54,10 @@ function formatShare(share) {
  */
 function formatTick(seconds, step) {
     const digits = Math.max(0, Math.ceil(-Math.log10(step) - 1e-9));
-    const minutes = Math.floor(seconds / 60 + 1e-12);
-    const rest = Math.abs(seconds - minutes * 60).toFixed(digits);
+    // Rounded before it is split, or 119.9996 would be 1m60.000s.
+    const rounded = Number(seconds.toFixed(digits));
+    const minutes = Math.floor(rounded / 60);
+    const rest = (rounded - minutes * 60).toFixed(digits);
     if (minutes === 0) return `${rest}s`;
     if (step >= 3600) return `${minutes / 60}h`;
     const head = minutes < 60 ? minutes : `${Math.floor(minutes / 60)}h${twoDigits(minutes % 60)}`;
