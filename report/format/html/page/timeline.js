@@ -72,15 +72,17 @@ class Timeline {
      */
     unfolder(label, unfold) {
         const { state } = this.focus;
+        // Commas separate the list, and a daemon's name may have one.
+        const key = label.replaceAll(",", " ");
         const tall = () => new Set(state.now.tall.split(",").filter(Boolean));
         const control = button(
             { "class": "control", "aria-label": `Taller lanes for ${label}` },
-            () => state.set({ tall: [...tall().symmetricDifference(new Set([label]))].join(",") }),
+            () => state.set({ tall: [...tall().symmetricDifference(new Set([key]))].join(",") }),
             "Taller"
         );
         state.watch(["tall"], () => {
-            control.setAttribute("aria-pressed", String(tall().has(label)));
-            unfold(tall().has(label));
+            control.setAttribute("aria-pressed", String(tall().has(key)));
+            unfold(tall().has(key));
         });
         return control;
     }
