@@ -109,7 +109,7 @@ class InvocationTable {
                 "title": build.name(invocation),
                 "data-id": invocation,
             },
-            () => state.set({ job: isOpen ? -1 : invocation }),
+            () => state.set(isOpen ? NO_SELECTION : { job: invocation, side: focus.side }),
             ...failureBadge(build, invocation),
             element("b", {}, build.tool(invocation)),
             ` ${build.subject(invocation)}`

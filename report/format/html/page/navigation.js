@@ -97,7 +97,7 @@ function keyActions(focus) {
         ["0", () => state.set({ from: 0, to: 0 })],
         ["n", () => followCriticalPath(focus, 1)],
         ["p", () => followCriticalPath(focus, -1)],
-        ["Escape", () => state.set({ job: -1, side: 0 })],
+        ["Escape", () => state.set(NO_SELECTION)],
     ]);
 }
 

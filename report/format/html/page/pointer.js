@@ -129,7 +129,7 @@ function connectPointer(timeline) {
     plot.addEventListener("click", (event) => {
         if (isOnButton(event) || wasDragged() || event.detail > 1) return;
         const { invocation } = locate(timeline, event);
-        state.set({ job: invocation, side: invocation < 0 ? 0 : focus.side });
+        state.set(invocation < 0 ? NO_SELECTION : { job: invocation, side: focus.side });
         pick(document, ".tip").hidden = true;
         keepClearOfDetails(event.clientY);
     });

@@ -1,6 +1,6 @@
 /* All that says which view of the page is shown. Every part of the page follows it, and so does
  * the address: a view can be reloaded, sent and gone back to. */
-/* exported State, indexWithin */
+/* exported State, indexWithin, NO_SELECTION */
 
 /** The address has only the fields that differ from these. */
 const FIRST_VIEW = Object.freeze({
@@ -24,6 +24,8 @@ const FIRST_VIEW = Object.freeze({
     /** The node that the picture of headers starts from. */
     header: 0,
 });
+
+const NO_SELECTION = Object.freeze({ job: FIRST_VIEW.job, side: FIRST_VIEW.side });
 
 /** Browsers refuse to rewrite the address as often as a drag would. */
 const ADDRESS_DELAY_MS = 300;

@@ -84,7 +84,7 @@ function connectSelection(panel, current, plots) {
         panel.hidden = selected < 0;
         if (selected < 0) return panel.replaceChildren();
         const attributes = { "class": "control", "aria-label": "Close", "data-id": "close" };
-        const close = button(attributes, () => state.set({ job: -1, side: 0 }), "×");
+        const close = button(attributes, () => state.set(NO_SELECTION), "×");
         const name = element("h3", {}, ...failureBadge(build, selected), build.name(selected));
         const title = build.facts.side?.title;
         refill(panel, [
