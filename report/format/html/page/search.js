@@ -8,7 +8,7 @@
 function searchTerms(query) {
     return query
         .replace(/^\s*cd\s+(?=['$/])/, "")
-        .split(/\s+|&&|\$?'\\''|\$?'|\\[n'\\]|\\x\w\w|\\u\w{4}/)
+        .split(/\s+|&&|\$?'\\''|\$?'|\\[n'\\]|\\x\w\w|\\u\w{4}|\\U\w{8}/)
         .map((term) => term.replace(/^"|"$/g, "").toLowerCase())
         .filter(Boolean);
 }
