@@ -53,7 +53,7 @@ function invocationSummary(focus, invocation) {
  * @param {Details | null} details
  */
 function figureLists(build, invocation, details) {
-    const { columns, details: fields, cache_results: results, terms } = build.facts;
+    const { columns, details: fields, cache_results: results } = build.facts;
     /** @type {(term: string, value: string) => HTMLElement} */
     const entry = (term, value) =>
         element("div", {}, element("dt", {}, term), element("dd", {}, value));
@@ -80,7 +80,7 @@ function figureLists(build, invocation, details) {
             { class: "figures" },
             ...entries(fields, (key) => details?.figures[key] ?? null)
         ),
-        element("p", { class: "hint" }, element("dfn", {}, "weighted"), `: ${terms.weighted}.`)
+        element("p", { class: "hint" }, ...termList(build.facts, ["weighted"]))
     );
     return element("div", {}, main, minor);
 }

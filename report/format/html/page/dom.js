@@ -1,6 +1,6 @@
 /* Builds elements. Text always goes in as a text node, so a file's name can never become markup. */
-/* exported element, svgElement, pick, button, swatch, meter, fromTemplate, refill, termList,
-   prose */
+/* exported element, svgElement, pick, button, moreButton, swatch, meter, fromTemplate, refill,
+   termList, prose */
 
 /**
  * @template {Element} T
@@ -54,6 +54,16 @@ function button(attributes, action, ...children) {
     const node = element("button", { type: "button", ...attributes }, ...children);
     node.addEventListener("click", action);
     return node;
+}
+
+/**
+ * Ends a list that has been cut short.
+ * @param {number} count of the items that are left out
+ * @param {() => void} action
+ * @param {Attributes} attributes
+ */
+function moreButton(count, action, attributes = {}) {
+    return button({ class: "quiet", ...attributes }, action, `${formatCount(count)} more…`);
 }
 
 /** @param {string} colour the name of a colour in the style sheet */

@@ -69,7 +69,7 @@ function stallsOf(build, invocation, { figures }) {
  */
 function relativesList(focus, heading, relatives, none) {
     const list = element("ul", { "class": "relatives", "data-list": heading });
-    const fill = (/** @type {number} */ count) => {
+    const show = (/** @type {number} */ count) => {
         const items = relatives.slice(0, count).map(({ invocation, source }) => {
             const wall = formatSeconds(focus.build.columns.wall_s[invocation]);
             const remark = source ? `${wall}, ${EVIDENCE_WORDS[source]}` : wall;
@@ -77,13 +77,12 @@ function relativesList(focus, heading, relatives, none) {
             return element("li", {}, jobLink(focus, invocation), note);
         });
         if (count < relatives.length) {
-            const text = `${formatCount(relatives.length - count)} more…`;
-            const more = button({ class: "quiet" }, () => fill(count + MORE_RELATIVES), text);
+            const more = moreButton(relatives.length - count, () => show(count + MORE_RELATIVES));
             items.push(element("li", {}, more));
         }
         refill(list, items);
     };
-    fill(FIRST_RELATIVES);
+    show(FIRST_RELATIVES);
     const body = relatives.length > 0 ? list : element("p", { class: "quiet" }, none);
     return element("div", {}, element("h4", {}, heading), body);
 }

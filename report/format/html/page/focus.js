@@ -78,7 +78,12 @@ class Focus {
     /** @param {number} invocation */
     colourOf(invocation) {
         if (this.build.failed.has(invocation)) return "failed";
-        return this.groups[this.groupOf(invocation)]?.colour ?? "other";
+        return this.colourOfStage(this.build.columns.stage[invocation]);
+    }
+
+    /** @param {number} stage */
+    colourOfStage(stage) {
+        return this.groups[this.groupOfStage[stage]]?.colour ?? "other";
     }
 }
 

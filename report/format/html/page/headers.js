@@ -153,8 +153,7 @@ class HeaderPicture {
             );
         });
         if (count < children.length) {
-            const text = `${formatCount(children.length - count)} more…`;
-            const more = button({ class: "quiet" }, () => this.showTable(top, Infinity), text);
+            const more = moreButton(children.length - count, () => this.showTable(top, Infinity));
             rows.push(element("tr", {}, element("td", { colspan: 6 }, more)));
         }
         if (rows.length === 0) {

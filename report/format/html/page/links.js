@@ -58,7 +58,8 @@ function fieldsForFinding({ build, view }, number) {
     if (marks === null) return {};
     const [first, last] = [marks.indexOf(1), marks.lastIndexOf(1)];
     const end = marks.reduce((most, mark, i) => (mark ? Math.max(most, build.end[i]) : most), 0);
-    return { job: first === last ? first : -1, ...view.framing(build.start[first], end, 0.25) };
+    const framing = view.framing(build.start[first], end, CLOSE_MARGIN);
+    return { job: first === last ? first : -1, ...framing };
 }
 
 /**

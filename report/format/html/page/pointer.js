@@ -137,7 +137,7 @@ function connectPointer(timeline) {
         const [{ selected }, { across }] = [focus, locate(timeline, event)];
         if (isOnButton(event) || across < 0) return;
         if (selected < 0) view.zoom(ZOOM_STEP ** 2, across);
-        else state.set(view.framing(build.start[selected], build.end[selected], 0.25));
+        else state.set(view.framing(build.start[selected], build.end[selected], CLOSE_MARGIN));
     });
     // A finger leaves as soon as it is lifted, and could not see the readings before.
     plot.addEventListener("pointerleave", ({ pointerType }) => {

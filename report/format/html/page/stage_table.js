@@ -81,11 +81,8 @@ class StageTable {
             ...this.rowsOfParts(part, depth + 1),
         ]);
         if (count >= parts.length) return rows;
-        const more = button(
-            { "data-id": `more-${stage}`, "class": "quiet" },
-            () => this.setOpen(stage, count + MORE_PARTS),
-            `${formatCount(parts.length - count)} more…`
-        );
+        const showMore = () => this.setOpen(stage, count + MORE_PARTS);
+        const more = moreButton(parts.length - count, showMore, { "data-id": `more-${stage}` });
         const cell = this.nameCell(depth, element("span", { class: "twist" }), more);
         return [...rows, element("tr", {}, cell, element("td", { colspan: this.keys.length + 2 }))];
     }
@@ -141,7 +138,7 @@ class StageTable {
         );
         chooser.classList.toggle("phase", facts.is_phase);
         const share = facts.weighted_s / stages.weight(0) || 0;
-        const colour = focus.groups[focus.groupOfStage[last]]?.colour ?? "other";
+        const colour = focus.colourOfStage(last);
         const figure = (/** @type {string} */ key) =>
             formatFigure(key, /** @type {Figure} */ (facts[key]));
         return element(

@@ -1,8 +1,10 @@
 /* The stretch of time that is on screen. */
-/* exported View, firstAfter */
+/* exported View, firstAfter, CLOSE_MARGIN */
 
 /** Times are kept to the microsecond, so a closer look would show nothing more. */
 const NARROWEST_VIEW_S = 1e-4;
+/** Each side of a stretch that is to fill the view, as a share of its length. */
+const CLOSE_MARGIN = 0.25;
 
 /**
  * The index of the first of the sorted `times` that is later than `time`.
