@@ -24,12 +24,14 @@ static const char page_style[] = {
 #embed "page/tables.css" suffix(, )
 #embed "page/summary.css" suffix(, )
 #embed "page/timeline.css" suffix(, )
+#embed "page/details.css" suffix(, )
 #embed "page/charts.css" suffix(, )
 #embed "page/trend.css" suffix(, )
     0};
 
 static const char page_script[] = {
 #embed "page/units.js" suffix(, )
+#embed "page/printable.js" suffix(, )
 #embed "page/dom.js" suffix(, )
 #embed "page/state.js" suffix(, )
 #embed "page/unpack.js" suffix(, )

@@ -5,6 +5,19 @@
 const SECRET_MASK = "***";
 
 /**
+ * Words quoted so that the line can be pasted into bash.
+ * @param {string[]} words
+ */
+function formatCommand(words) {
+    const quote = (/** @type {string} */ word) => {
+        if (/^[\w@%+=:,./-]+$/.test(word)) return word;
+        if (printable(word) === word) return `'${word.replace(/'/g, "'\\''")}'`;
+        return `$'${printable(word.replace(/['\\]/g, "\\$&"))}'`;
+    };
+    return words.map(quote).join(" ");
+}
+
+/**
  * Only a page from a file or from HTTPS may use the clipboard, and CI servers often have neither.
  * @param {HTMLElement} source
  */

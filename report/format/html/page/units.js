@@ -1,7 +1,8 @@
-/* Figures as text, written as the terminal summary writes them. An unknown figure is "-". */
-/* exported formatSeconds, formatBytes, formatCount, formatShare, formatTick, formatCommand */
-/* exported formatFigure, printable, sentence, ticks */
-'use strict';
+/* Figures as text, much as the terminal summary writes them. An unknown figure is "-". */
+/* exported formatSeconds, formatBytes, formatCount, formatShare, formatTick, formatFigure, ticks */
+
+// ../page.c joins the scripts with this one first, so this applies to them all.
+"use strict";
 
 /** @param {number} value */
 const twoDigits = (value) => String(value).padStart(2, "0");
@@ -80,37 +81,4 @@ function ticks(from, to, most) {
     const times = [];
     for (let n = Math.ceil(from / step); n * step <= to; n++) times.push(n * step);
     return { times, step };
-}
-
-/**
- * Spells out control characters, and those that would hide or reorder the text around them.
- * @param {string} text
- */
-function printable(text) {
-    return text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (character) => {
-        const code = character.codePointAt(0) || 0;
-        const [letter, digits] = code < 0x80 ? ["x", 2] : code > 0xffff ? ["U", 8] : ["u", 4];
-        return character === "\n" ? "\\n" : `\\${letter}${code.toString(16).padStart(digits, "0")}`;
-    });
-}
-
-/**
- * Words quoted so that the line can be pasted into bash.
- * @param {string[]} words
- */
-function formatCommand(words) {
-    const quote = (/** @type {string} */ word) => {
-        if (/^[\w@%+=:,./-]+$/.test(word)) return word;
-        if (printable(word) === word) return `'${word.replace(/'/g, "'\\''")}'`;
-        return `$'${printable(word.replace(/['\\]/g, "\\$&"))}'`;
-    };
-    return words.map(quote).join(" ");
-}
-
-/**
- * A phrase from the report as a sentence. Its first word may be a name, so it keeps its case.
- * @param {string} phrase
- */
-function sentence(phrase) {
-    return `${printable(phrase)}.`;
 }
