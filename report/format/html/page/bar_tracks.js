@@ -63,7 +63,7 @@ function groupTrack(focus) {
             drawLane(surface, lane, 0, 20, {
                 name: (group) => focus.groups[group].name,
                 colour: (group) => focus.groups[group].colour,
-                lit: () => true,
+                included: () => true,
                 marked: () => false,
                 selected: () => false,
             }),
@@ -93,7 +93,7 @@ function drawFailures(surface, build, lane, top) {
         const [name, y] = [`✕ ${build.name(invocation)}`, top + FAILURE_LANE_PX / 2];
         surface.box("failed", 1, left, top, right, top + FAILURE_LANE_PX - 1);
         const [from, to] = [Math.max(left, free), Math.min(right, surface.width)];
-        const width = surface.pen.measureText(name).width + 9;
+        const width = surface.context.measureText(name).width + 9;
         if (to - from >= width) surface.label(name, from, to, y, "failed");
         else if (left - width >= free) surface.label(name, left - width, left, y, "driver");
         free = Math.max(right, 0);
@@ -153,7 +153,7 @@ function barTracks(focus) {
     const style = {
         name: (i) => (build.isDriver(i) ? driverName(build, i) : build.name(i)),
         colour: (i) => (build.isDriver(i) && !build.failed.has(i) ? "driver" : focus.colourOf(i)),
-        lit: (i) => focus.included[i] === 1,
+        included: (i) => focus.included[i] === 1,
         marked: () => false,
         selected: (i) => i === focus.selected,
     };

@@ -55,7 +55,7 @@ function commandBlock(build, invocation, details) {
         async () => (copier.textContent = (await copyText(text)) ? "Copied" : "Press Ctrl+C"),
         "Copy"
     );
-    const lacks = [
+    const caveats = [
         details?.figures.truncated && "It is cut short: its end was too long to record.",
         words.some((word) => word.includes(SECRET_MASK)) &&
             `Each ${SECRET_MASK} stands for a secret that was not recorded.`,
@@ -66,6 +66,6 @@ function commandBlock(build, invocation, details) {
     return [
         element("h4", {}, "Command", copier),
         text,
-        note(lacks.filter((lack) => typeof lack === "string").join(" ")),
+        note(caveats.filter((caveat) => typeof caveat === "string").join(" ")),
     ];
 }

@@ -85,11 +85,11 @@ function drawCurve(svg, { cpus, wall_s: wall }, { points, knee }) {
         note(cpus, wall, "this run");
     }
     const best = points[knee];
-    const levels = knee < points.length - 1;
+    const levelsOff = knee < points.length - 1;
     const crowded =
         Math.abs(y(best.wall_s) - y(wall)) < NOTE_BOX.height &&
         Math.abs(x(best.cpus) - x(cpus)) < NOTE_BOX.width;
-    if (levels && !(recorded && crowded)) note(best.cpus, best.wall_s, "enough");
+    if (levelsOff && !(recorded && crowded)) note(best.cpus, best.wall_s, "enough");
 }
 
 /**

@@ -3,11 +3,11 @@
 
 const NARROWEST_LABEL_PX = 28;
 const LOWEST_LABEL_PX = 14;
-/** Of the fullest lane. */
-const SPARSE_LANE = 0.03;
+/** A lane with less than this of the fullest lane's time is drawn thin. */
+const SPARSE_LANE_SHARE = 0.03;
 const THIN_LANE_PX = 6;
 const TALLEST_TRACK_PX = 4000;
-const FADED = 0.16;
+const EXCLUDED_OPACITY = 0.16;
 
 /** Bars that do not overlap, in time order. */
 class Lane {
@@ -47,9 +47,9 @@ class Lane {
 
     /**
      * Visits at most one bar a pixel, so that a frame costs the same for any size of build. A
-     * pixel that holds several short bars is as solid as it is full.
+     * pixel that holds several short bars is as opaque as it is full.
      * @param {Surface} surface
-     * @param {(item: number, left: number, right: number, solidity: number) => void} paint
+     * @param {(item: number, left: number, right: number, opacity: number) => void} paint
      */
     visit(surface, paint) {
         const pixel = surface.view.span / surface.width;
@@ -74,16 +74,17 @@ class Lane {
  * @param {BarStyle} style
  */
 function drawLane(surface, lane, top, height, style) {
-    lane.visit(surface, (item, left, right, solidity) => {
+    lane.visit(surface, (item, left, right, opacity) => {
         const [end, bottom] = [right - (right - left > 3 ? 1 : 0), top + height];
-        const lit = style.lit(item);
+        const included = style.included(item);
+        const fade = included ? 1 : EXCLUDED_OPACITY;
         const colour = style.colour(item);
-        surface.box(colour, solidity * (lit ? 1 : FADED), left, top, end, bottom);
+        surface.box(colour, opacity * fade, left, top, end, bottom);
         if (style.marked(item)) {
             const mark = Math.min(3, Math.ceil(height / 3));
-            surface.box("ink", lit ? 1 : FADED, left, bottom - mark, end, bottom);
+            surface.box("ink", fade, left, bottom - mark, end, bottom);
         }
-        if (lit && end - left >= NARROWEST_LABEL_PX && height >= LOWEST_LABEL_PX) {
+        if (included && end - left >= NARROWEST_LABEL_PX && height >= LOWEST_LABEL_PX) {
             surface.label(style.name(item), left, right, top + height / 2, colour);
         }
         if (style.selected(item)) {
@@ -100,7 +101,7 @@ function drawLane(surface, lane, top, height, style) {
  */
 function laneTops(lanes, tallest) {
     const filled = lanes.map((lane) => lane.filled[lane.items.length]);
-    const sparse = SPARSE_LANE * highestOf(filled);
+    const sparse = SPARSE_LANE_SHARE * highestOf(filled);
     const tops = [0];
     filled.forEach((time, i) => tops.push(tops[i] + (time < sparse ? THIN_LANE_PX : tallest.lane)));
     const scale = Math.min(tallest.track / tops[lanes.length], 1);

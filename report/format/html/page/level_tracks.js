@@ -60,9 +60,9 @@ function levelTrack(facts, compared, level) {
     const sharedPeak = highestOf(compared.map(({ slices }) => highestOf(slices[key])));
     if (values.every((value) => value === null) || sharedPeak <= (level.shownAbove ?? 0))
         return null;
-    const ceilingOf = (/** @type {Facts} */ each) => level.limit?.(each, sharedPeak) ?? 0;
-    const ceiling = ceilingOf(facts);
-    const top = Math.max(sharedPeak, ...compared.map(ceilingOf), level.least ?? 0);
+    const limitOf = (/** @type {Facts} */ each) => level.limit?.(each, sharedPeak) ?? 0;
+    const limit = limitOf(facts);
+    const top = Math.max(sharedPeak, ...compared.map(limitOf), level.least ?? 0);
     const scale = (height - 3) / (top || 1);
     return {
         label,
@@ -75,8 +75,8 @@ function levelTrack(facts, compared, level) {
                 surface.box(colour, 0.4, x, top, x + 1, height);
                 surface.box(colour, 1, x, Math.min(top, before), x + 1, Math.max(top, before) + 1);
             });
-            const y = height - ceiling * scale;
-            for (let x = 0; ceiling && x < surface.width; x += 8)
+            const y = height - limit * scale;
+            for (let x = 0; limit && x < surface.width; x += 8)
                 surface.box("quiet", 1, x, y - 1, x + 4, y);
         },
         reading(time) {

@@ -1,4 +1,4 @@
-/* Brings the page to life. The summary above is plain HTML, and needs none of this. */
+/* Unpacks the data and adds the sections. The summary is plain HTML, and needs none of this. */
 
 /** The style sheet follows the system's theme until the reader says otherwise. */
 function connectTheme() {

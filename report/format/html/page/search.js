@@ -34,21 +34,25 @@ function absolutePath(directory, path) {
  */
 function termMatcher(build, term) {
     const { texts, stages, columns } = build;
-    const holds = (/** @type {string} */ text) => text.toLowerCase().includes(term);
-    const inText = texts.map(holds);
-    const inStage = stages.items.map((_, stage) => holds(stages.name(stage)));
+    const hasTerm = (/** @type {string} */ text) => text.toLowerCase().includes(term);
+    const inText = texts.map(hasTerm);
+    const inStage = stages.items.map((_, stage) => hasTerm(stages.name(stage)));
     // A command mostly names a file from its own directory, and a reader by its whole path.
     const fileName = term.includes("/") ? term.replace(/\/+$/, "").replace(/.*\//, "") : "";
-    const mayLead = texts.map((text) => fileName !== "" && text.toLowerCase().includes(fileName));
+    const hasFileName = texts.map(
+        (text) => fileName !== "" && text.toLowerCase().includes(fileName)
+    );
     /** @type {(directory: number, fragment: number) => boolean} */
-    const leads = (directory, fragment) =>
-        mayLead[fragment] &&
-        texts[fragment].split(WORD_END).some((word) => holds(absolutePath(texts[directory], word)));
+    const hasPath = (directory, fragment) =>
+        hasFileName[fragment] &&
+        texts[fragment]
+            .split(WORD_END)
+            .some((word) => hasTerm(absolutePath(texts[directory], word)));
     return (invocation) =>
         inText[columns.tool[invocation]] ||
         inText[build.subjects[invocation]] ||
         inStage[columns.stage[invocation]] ||
-        build.fragments(invocation).some((each, _, all) => inText[each] || leads(all[0], each));
+        build.fragments(invocation).some((each, _, all) => inText[each] || hasPath(all[0], each));
 }
 
 /**

@@ -83,7 +83,7 @@ class StageTable {
         if (count >= parts.length) return rows;
         const showMore = () => this.setOpen(stage, count + MORE_PARTS);
         const more = moreButton(parts.length - count, showMore, { "data-id": `more-${stage}` });
-        const cell = this.nameCell(depth, element("span", { class: "twist" }), more);
+        const cell = this.nameCell(depth, element("span", { class: "expander" }), more);
         return [...rows, element("tr", {}, cell, element("td", { colspan: this.keys.length + 2 }))];
     }
 
@@ -110,12 +110,12 @@ class StageTable {
      * @param {number} stage
      * @param {string} name
      */
-    twist(stage, name) {
-        if (this.partsOf(stage).length === 0) return element("span", { class: "twist" });
+    expander(stage, name) {
+        if (this.partsOf(stage).length === 0) return element("span", { class: "expander" });
         const isOpen = Boolean(this.open.get(stage));
         const attributes = {
-            "data-id": `twist-${stage}`,
-            "class": "twist opener",
+            "data-id": `expander-${stage}`,
+            "class": "expander opener",
             "aria-expanded": String(isOpen),
             "aria-label": `Parts of ${name}`,
         };
@@ -144,7 +144,7 @@ class StageTable {
         return element(
             "tr",
             {},
-            this.nameCell(depth, this.twist(stage, name), chooser),
+            this.nameCell(depth, this.expander(stage, name), chooser),
             element("td", { class: "share" }, meter(share, colour), formatShare(share)),
             ...this.keys.map((key) => element("td", { class: "figure" }, figure(key))),
             element("td", {}, ...(share > 0 ? [swatch(facts.bound), facts.bound] : []))

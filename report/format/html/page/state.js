@@ -50,7 +50,7 @@ class State {
         this.timer = 0;
         window.addEventListener("hashchange", () => this.followAddress());
         window.addEventListener("popstate", () => this.followAddress());
-        window.addEventListener("beforeunload", () => this.settle());
+        window.addEventListener("beforeunload", () => this.flushAddress());
     }
 
     /**
@@ -93,10 +93,10 @@ class State {
         const next = { ...this.now, ...changes };
         if (JSON.stringify(next) === JSON.stringify(this.now)) return;
         const continues = gesture !== "" && gesture === this.gesture;
-        if (!continues) this.settle();
+        if (!continues) this.flushAddress();
         this.gesture = gesture;
         this.show(next);
-        if (continues) this.timer ||= setTimeout(() => this.settle(), ADDRESS_DELAY_MS);
+        if (continues) this.timer ||= setTimeout(() => this.flushAddress(), ADDRESS_DELAY_MS);
         else this.write("pushState");
     }
 
@@ -110,7 +110,7 @@ class State {
     }
 
     /** Brings the address up to date. */
-    settle() {
+    flushAddress() {
         if (this.timer !== 0) this.write("replaceState");
         clearTimeout(this.timer);
         this.timer = 0;

@@ -48,10 +48,10 @@ class Surface {
         canvas.width = Math.round(width * this.density);
         canvas.height = Math.round(height * this.density);
         canvas.style.height = `${height}px`;
-        this.pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-        this.pen.font = PALETTE.font;
-        this.pen.textBaseline = "middle";
-        this.pen.imageSmoothingEnabled = false;
+        this.context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+        this.context.font = PALETTE.font;
+        this.context.textBaseline = "middle";
+        this.context.imageSmoothingEnabled = false;
         this.image = new ImageData(width, height);
         this.pixels = new Int32Array(this.image.data.buffer);
         const bitmap = element("canvas", { width, height });
@@ -107,23 +107,23 @@ class Surface {
                 .replace(/ [(+].*/, "")
                 .replace(/^\S+ (in )?/, "")
                 .replace(/.*\//, ""),
-        ].find((candidate) => this.pen.measureText(candidate).width <= right - left - 8);
+        ].find((candidate) => this.context.measureText(candidate).width <= right - left - 8);
         if (fitting === undefined) return 0;
         const colour = PALETTE.colour(`on-${background}`).text;
         this.labels.push({ text: fitting, x: left + 4, y: y + 0.5, colour });
-        return this.pen.measureText(fitting).width + 8;
+        return this.context.measureText(fitting).width + 8;
     }
 
     /** Shows what has been drawn, and starts afresh. */
     show() {
-        const { pen } = this;
+        const { context } = this;
         this.bitmap.putImageData(this.image, 0, 0);
-        pen.setTransform(this.density, 0, 0, this.density, 0, 0);
-        pen.clearRect(0, 0, this.width, this.height);
-        pen.drawImage(this.bitmap.canvas, 0, 0);
+        context.setTransform(this.density, 0, 0, this.density, 0, 0);
+        context.clearRect(0, 0, this.width, this.height);
+        context.drawImage(this.bitmap.canvas, 0, 0);
         for (const { text, x, y, colour } of this.labels.splice(0)) {
-            pen.fillStyle = colour;
-            pen.fillText(text, x, y);
+            context.fillStyle = colour;
+            context.fillText(text, x, y);
         }
         this.pixels.fill(0);
     }

@@ -166,7 +166,7 @@ interface Track {
 interface BarStyle {
     name(item: number): string;
     colour(item: number): string;
-    lit(item: number): boolean;
+    included(item: number): boolean;
     marked(item: number): boolean;
     selected(item: number): boolean;
 }
