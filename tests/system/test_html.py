@@ -107,6 +107,16 @@ def test_any_address_gives_a_page_and_stays_text(visit, usual):
         assert view_of(page) == whole
 
 
+def test_a_row_opens_whatever_side_the_address_names(visit, usual):
+    page = visit(usual, "side=1")
+    page.click(".invocations .opener", "big.c")
+    assert "cc -c big.c" in page.text(".invocations pre")
+
+
+def test_a_time_that_rounds_up_carries_into_the_minutes(visit, usual):
+    assert visit(usual).run("return formatTick(119.9996, 0.001)") == "2m00.000s"
+
+
 def test_the_table_has_every_invocation_and_sorts(visit, build):
     page, invocations = visit(build.page), build.profiled["invocations"]
     assert page.texts("output") == [str(len(invocations))]
@@ -149,6 +159,7 @@ SEARCHES = {
     "src/app/main.c": ["cc main.c"],
     "/src/lib/part0.o": ["cc program", "cc part0.c"],
     "cd /src/lib && cc -c 'big.c' -o big": ["cc big.c"],
+    r"-c $'\U000e0001big.c'": ["cc big.c"],
     "/src/lib/main.c": [],
 }
 
