@@ -76,6 +76,8 @@ static void read_token(Scanner *scanner, const char *token)
 
 static void read_word(Scanner *scanner, char *text)
 {
+    char quote = '\0';    /* the one that is open */
+    bool is_text = false; /* echo and the like only print what is quoted, even a > */
     for (char end = ' '; end != '\0'; text++) {
         const char *token = text;
         while (CLASSES[(unsigned char)*text] == IN_TOKEN)
@@ -84,10 +86,17 @@ static void read_word(Scanner *scanner, char *text)
         *text = '\0';
         if (text > token)
             read_token(scanner, token);
-        if (CLASSES[(unsigned char)end] == ENDS_COMMAND)
+        if (end == '\'' || end == '"') {
+            bool is_escaped = quote != '\'' && text > token && text[-1] == '\\';
+            if (is_escaped || (quote != '\0' && quote != end))
+                continue;
+            quote = quote == end ? '\0' : end;
+            is_text = quote != '\0' && scanner->program && writes_no_file(scanner->program);
+        } else if (!is_text && CLASSES[(unsigned char)end] == ENDS_COMMAND) {
             end_command(scanner);
-        else if (CLASSES[(unsigned char)end] == REDIRECTS)
+        } else if (!is_text && CLASSES[(unsigned char)end] == REDIRECTS) {
             scanner->output_follows = true;
+        }
     }
 }
 

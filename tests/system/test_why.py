@@ -3,6 +3,8 @@
 import json
 import os
 
+import pytest
+
 MAKEFILE = """\
 app: a.o b.o
 \tcat $^ > $@
@@ -60,6 +62,26 @@ def test_a_header_is_found_in_a_dependency_file_that_another_rule_made(exact):
     exact.write("b.h", "int b;\n")
     make(exact)
     assert causes(exact) == [("file", "b.h")]
+
+
+@pytest.mark.parametrize("line", ["$(MAKE) -C lib", "cd lib && $(MAKE)"])
+def test_a_sub_makes_line_is_no_earlier_form_of_that_makes_recipe(exact, line):
+    exact.write("Makefile", f"lib/all.txt: force\n\t{line}\nforce:\n")
+    exact.write("lib/Makefile", "all.txt: part.txt\n\trm -f $@\n\tcp $< $@\n")
+    exact.write("lib/part.txt", "one\n")
+    make(exact)
+    make(exact)
+    exact.write("lib/part.txt", "two\n")
+    make(exact)
+    assert causes(exact) == [("file", "part.txt")]
+
+
+def test_a_probe_that_prints_an_include_line_writes_no_file(exact):
+    probe = "printf '\\043include <stdlib.h>\\nint x;' | cc -fsyntax-only -x c - && echo yes"
+    exact.write("Makefile", f"ifeq (yes,$(shell {probe}))\nendif\nall:\n")
+    make(exact)
+    make(exact)
+    assert causes(exact) == []
 
 
 def test_the_summary_names_a_touched_header_without_a_baseline(work):

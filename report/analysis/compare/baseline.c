@@ -26,9 +26,25 @@ struct Baseline {
     const RecordedFile **changed;  /* by invocation */
 };
 
+/* A line that runs a sub-make often has the same target as one of that sub-make's own lines. */
+static const RecordedFile **own_targets(const Invocations *invocations)
+{
+    const RecordedFile **targets = rule_targets(invocations);
+    g_autofree bool *leads_to_tool = g_new0(bool, invocations->count);
+    for (size_t i = invocations->count; i-- > 0;) {
+        const Invocation *invocation = &invocations->items[i];
+        if (invocation->role != ROLE_BUILD_TOOL && !leads_to_tool[i])
+            continue;
+        targets[i] = nullptr;
+        if (invocation->parent != NONE)
+            leads_to_tool[invocation->parent] = true;
+    }
+    return targets;
+}
+
 static Side side_new(const Invocations *invocations, char *top)
 {
-    return (Side){invocations, top, rule_targets(invocations), g_new0(uint64_t, invocations->count),
+    return (Side){invocations, top, own_targets(invocations), g_new0(uint64_t, invocations->count),
                   g_string_new("")};
 }
 
