@@ -299,7 +299,8 @@ def main() -> int:
     options = parser.parse_args()
     names = options.daemon or list(PROJECTS)
     if not options.tools.exists() and names != ["sccache"]:
-        create = ["micromamba", "create", "-qy", "-p", options.tools, "-c", "conda-forge"]
+        create = ["micromamba", "create", "-qy", "-p", options.tools]
+        create += ["--override-channels", "-c", "conda-forge"]
         subprocess.run([*create, "bazel=9", "gradle=9"], check=True)
     failures = 0
     for name in names:
