@@ -64,9 +64,10 @@ void out_of_memory_exits(const char *prefix, int status)
         /* Each further arena would take 64 MiB of the address space. */
         mallopt(M_ARENA_MAX, 1);
     }
-    g_snprintf(message, sizeof message,
-               "buildstat: %sout of memory%s; reading a recording takes about twice its size\n",
-               prefix, limit);
+    g_snprintf(
+        message, sizeof message,
+        "buildstat: %sout of memory%s; reading a recording takes about three times its size\n",
+        prefix, limit);
     g_log_set_default_handler(on_complaint, nullptr);
     for (size_t i = 0; i < G_N_ELEMENTS(CRASH_SIGNALS); i++)
         sigaction(CRASH_SIGNALS[i], &(struct sigaction){.sa_handler = on_crash},
