@@ -24,6 +24,9 @@ USES = {
     "compare OLD NEW": (*ANSWER_FORMATS, "html"),
     "compare NEW OLD OLD": (*ANSWER_FORMATS, "html"),
     "check OLD --baseline OLD": ANSWER_FORMATS,
+    "why OLD": (*ANSWER_FORMATS, "html"),
+    "why NEW --baseline OLD": ANSWER_FORMATS,
+    "trend OLD NEW --all": (*ANSWER_FORMATS, "html"),
     "list --all": ANSWER_FORMATS,
 }
 
