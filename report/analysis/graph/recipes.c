@@ -69,11 +69,12 @@ static int32_t *follow_patterns(const Invocations *invocations, Pattern *const *
         ends_on[i] = patterns[i] != nullptr ? patterns[i]->driver : NONE;
     g_autofree int32_t *previous = lines_match_ends(invocations, ends_on, ends_on);
     for (size_t i = 0; i < invocations->count; i++) {
-        if (previous[i] != NONE)
+        if (patterns[i] != nullptr && previous[i] != NONE)
             vote(patterns[i], patterns[previous[i]]);
     }
     for (size_t i = 0; i < invocations->count; i++) {
-        if (previous[i] != NONE && patterns[previous[i]] == patterns[i]->leader)
+        if (patterns[i] != nullptr && previous[i] != NONE &&
+            patterns[previous[i]] == patterns[i]->leader)
             patterns[i]->followed++;
     }
     g_autofree int32_t *starts_from = g_new(int32_t, invocations->count);
