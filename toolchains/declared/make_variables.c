@@ -277,8 +277,7 @@ static void append_reference(MakeVariables *variables, Text text, int depth, GSt
     append_expanded(variables, written, depth, out);
     const char *name = out->str + length;
     if (g_ascii_isspace(stop)) {
-        char function[sizeof "addprefix" + 1];
-        g_strlcpy(function, name, sizeof function);
+        g_autofree char *function = g_strdup(name);
         while (text.start < text.end && g_ascii_isspace(*text.start))
             text.start++;
         call(variables, function, text, depth, g_string_truncate(out, length));

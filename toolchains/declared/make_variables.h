@@ -44,7 +44,7 @@ static inline bool is_known_text(const char *text)
     return strstr(text, UNKNOWN_TEXT) == nullptr;
 }
 
-/* The first of a few `stops` that is outside any brackets, or else the end of the text. */
+/* The first of `stops` that is outside any brackets, or else the end of the text. */
 char *make_find_unbracketed(const char *text, const char *stops);
 /* New text: what the "%" in `pattern` stands for in `word`. Null where it does not match. */
 char *make_pattern_stem(const char *pattern, const char *word);
